@@ -1,0 +1,37 @@
+// Bindings check shapes, wrap views, drop the GIL and make one call. They bind functions only:
+// a class could not be registered by several modules of one process.
+#pragma once
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "support/index.hpp"
+
+namespace wavelens::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using Input = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+py::array_t<T> empty(std::vector<Index> shape) {
+  return py::array_t<T>(std::move(shape));
+}
+
+inline bool has_shape(const py::array& array, const std::vector<Index>& shape) {
+  return array.ndim() == std::ssize(shape) && std::equal(shape.begin(), shape.end(), array.shape());
+}
+
+template <class Work>
+void without_gil(Work&& work) {
+  py::gil_scoped_release released;
+  work();
+}
+
+void bind_pde(py::module_& module);
+void bind_nah(py::module_& module);
+
+}  // namespace wavelens::bindings

@@ -1,0 +1,87 @@
+#include <span>
+
+#include "bindings/movie.hpp"
+#include "pde/gram.hpp"
+#include "pde/lasso.hpp"
+#include "pde/recursive_filter.hpp"
+
+namespace wavelens::bindings {
+namespace {
+
+using namespace pde;
+using Taps = std::vector<std::tuple<Index, Index, double>>;
+
+Filter filter_of(const Taps& taps) {
+  Filter filter;
+  for (const auto& [plane, shift, weight] : taps) filter.push_back({plane, shift, weight});
+  return filter;
+}
+
+py::object gram(const py::array& samples, Index span, Index stride,
+                const std::vector<std::pair<std::string, std::vector<double>>>& time_filters,
+                const std::vector<std::vector<Taps>>& stages,
+                const std::vector<std::tuple<Taps, std::string, bool>>& columns, int threads) {
+  const Movie movie = movie_of(samples);
+  Dictionary dictionary{span, stride, {}, {}, {}};
+  for (const auto& [function, taps] : time_filters) {
+    dictionary.time_filters.push_back({pointwise_of(function), taps});
+  }
+  for (const auto& stage : stages) {
+    auto& filters = dictionary.stages.emplace_back();
+    for (const Taps& taps : stage) filters.push_back(filter_of(taps));
+  }
+  for (const auto& [taps, function, times_centre] : columns) {
+    dictionary.columns.push_back({filter_of(taps), pointwise_of(function), times_centre});
+  }
+  auto planes = empty<double>({pair_count(std::ssize(columns)), plane_pitch(movie.pixels())});
+  const std::span<double> data(planes.mutable_data(), planes.size());
+  without_gil([&] {
+    std::fill(data.begin(), data.end(), 0.0);
+    accumulate_gram(movie, dictionary, data.data(), threads);
+  });
+  return planes[py::make_tuple(py::ellipsis(), py::slice(0, movie.pixels(), 1))];
+}
+
+py::tuple lasso(const py::array_t<double>& gram, const Input<double>& signs,
+                const Input<double>& scales, double penalty, double threshold, int threads) {
+  const Index terms = signs.size();
+  require(gram.ndim() == 2 && gram.shape(0) == pair_count(terms) && scales.size() == terms,
+          "gram must be (pairs, pixels), with a sign and a scale for each term");
+  const Index pixels = gram.shape(1);
+  require(pixels <= 1 || gram.strides(1) == sizeof(double), "gram's planes must be contiguous");
+  auto weights = empty<double>({terms, pixels}), coefficients = empty<double>({terms, pixels});
+  auto active = empty<bool>({terms, pixels}), converged = empty<bool>({pixels});
+  const LassoProblem problem{gram.data(), gram.strides(0) / Index{sizeof(double)}, pixels, terms,
+                             signs.data(), scales.data(), penalty, threshold};
+  const LassoResult result{weights.mutable_data(), coefficients.mutable_data(),
+                           active.mutable_data(), converged.mutable_data()};
+  without_gil([&] { select_terms(problem, result, threads); });
+  return py::make_tuple(weights, coefficients, active, converged);
+}
+
+py::array zero_phase_filter(const py::array& samples, const Input<double>& sections,
+                            const Input<double>& settled, int threads) {
+  const Movie movie = movie_of(samples);
+  const Index count = sections.size() / 6;
+  require(has_shape(sections, {count, 6}) && has_shape(settled, {count, 2}),
+          "sections must be (n, 6) and their states (n, 2)");
+  std::vector<Section> cascade;
+  for (Index i = 0; i < count; ++i) {
+    const double* s = sections.data(i);
+    cascade.push_back({s[0], s[1], s[2], s[4], s[5], settled.at(i, 0), settled.at(i, 1)});
+  }
+  auto out = empty<double>({movie.shape.begin(), movie.shape.end()});
+  double* data = out.mutable_data();
+  without_gil([&] { filter_both_ways(movie, cascade, data, threads); });
+  return out;
+}
+
+}  // namespace
+
+void bind_pde(py::module_& module) {
+  module.def("gram", gram);
+  module.def("lasso", lasso);
+  module.def("zero_phase_filter", zero_phase_filter);
+}
+
+}  // namespace wavelens::bindings

@@ -1,0 +1,89 @@
+#include "nah/iterative.hpp"
+#include "nah/misfit.hpp"
+
+namespace wavelens::nah {
+namespace {
+
+// Rows lie one idle slot apart. That slot is the zero to the right of one row and to the left of
+// the next, so differences need no tests for the edge.
+template <int order>
+struct Differences {
+  // An upper bound on the squared norm of (Dx, Dy).
+  static constexpr double kSquaredNorm = order == 1 ? 8 : 32;
+
+  static ComplexPack forward(const SplitArray& q, Index slot, Index step) {
+    if constexpr (order == 1) return q.pack(slot + step) - q.pack(slot);
+    return q.pack(slot + step) + q.pack(slot - step) - 2.0 * q.pack(slot);
+  }
+
+  static ComplexPack adjoint(const SplitArray& w, Index slot, Index step) {
+    if constexpr (order == 1) return w.pack(slot - step) - w.pack(slot);
+    return forward(w, slot, step);
+  }
+};
+
+template <int order>
+Report solve(const Problem& problem, const Variation& penalty, const Stopping& stopping,
+             Complex* strengths, int threads) {
+  using D = Differences<order>;
+  const Index receivers = problem.geometry.receivers(), sources = problem.geometry.sources();
+  Misfit misfit(problem.geometry, problem.wavenumber, problem.scale, penalty.row_length, 1, threads);
+  const Index slots = misfit.slots(), pitch = penalty.row_length + 1;
+  // First differences also step from the zeros above the first row into it.
+  const Index lead = order == 1 ? round_up(pitch, kLanes) : 0;
+  SplitArray q(slots), overshot(slots, lead + pitch), along_x(slots, lead + pitch), along_y(slots, lead + pitch);
+  Buffer<double> is_source(slots);
+  for (Index i = 0; i < sources; ++i) is_source[misfit.slot_of(i)] = 1;
+
+  // Convergence needs 1/τ − σ‖D‖² > ½. The misfit's flat directions are the slow ones, and they
+  // move at a speed of τ, so the dual step gets only a small share.
+  static const double kDualShare = getenv("SHARE") ? atof(getenv("SHARE")) : 0.05;
+  const double sigma = kDualShare / D::kSquaredNorm, tau = 0.99 / (0.5 + kDualShare);
+
+  std::vector<Complex> residual(receivers), radiated(receivers);
+  Report report{0, HUGE_VAL};
+  while (report.iterations < stopping.max_iterations && report.residual > stopping.tolerance) {
+    for (Index m = 0; m < receivers; ++m) residual[m] = radiated[m] - problem.pressure[m];
+    const auto sums = misfit.sweep(residual, radiated, [&](Index slot, const ComplexPack& gradient, Misfit::Sums& sums) {
+      const ComplexPack now = q.pack(slot);
+      const ComplexPack force = gradient + D::adjoint(along_x, slot, 1) + D::adjoint(along_y, slot, pitch);
+      ComplexPack next = load(&is_source[slot]) * (now - tau * force);
+      if (penalty.sparsity > 0) next = shrink(next, tau * penalty.sparsity);
+      q.set(slot, next);
+      overshot.set(slot, 2.0 * next - now);
+      sums.change += norm(next - now);
+      sums.gradient += norm(gradient);
+      sums.product += norm(next);
+      return next;
+    });
+
+    Pack dual_change{};
+    for (Index slot = -lead; slot < slots; slot += kLanes) {
+      const ComplexPack old_x = along_x.pack(slot), old_y = along_y.pack(slot);
+      const Pack step = order == 1 ? broadcast(sigma) : sigma * load(&is_source[slot]);
+      const ComplexPack x = old_x + step * D::forward(overshot, slot, 1);
+      const ComplexPack y = old_y + step * D::forward(overshot, slot, pitch);
+      const Pack length = sqrt(norm(x) + norm(y));
+      const Pack clip = length > penalty.variation ? penalty.variation / length : broadcast(1);
+      along_x.set(slot, clip * x);
+      along_y.set(slot, clip * y);
+      dual_change += norm(clip * x - old_x) + norm(clip * y - old_y);
+    }
+    report = {report.iterations + 1, std::max(relative(sums.change, sums.gradient) / tau,
+                                              relative(dual_change, sums.product) / sigma)};
+  }
+  for (Index i = 0; i < sources; ++i) strengths[i] = q[misfit.slot_of(i)];
+  return report;
+}
+
+}  // namespace
+
+Report condat_vu(const Problem& problem, const Variation& penalty, const Stopping& stopping,
+                 Complex* strengths, int threads) {
+  require(penalty.row_length > 0 && problem.geometry.sources() % penalty.row_length == 0,
+          "the sources must fill whole rows");
+  require(penalty.order == 1 || penalty.order == 2, "the order must be 1 or 2");
+  return (penalty.order == 1 ? solve<1> : solve<2>)(problem, penalty, stopping, strengths, threads);
+}
+
+}  // namespace wavelens::nah

@@ -1,0 +1,201 @@
+#include "pde/lasso.hpp"
+
+#include <Eigen/Eigenvalues>
+
+#include "pde/small_matrix.hpp"
+#include "support/parallel.hpp"
+
+namespace wavelens::pde {
+namespace {
+
+constexpr int kSweeps = 6;
+constexpr double kSlack = 2e-15;      // rounding in a gradient of order one
+constexpr double kOptimal = 1e-9;     // the largest violation that counts as converged
+constexpr double kSingular = 1e-13;   // a pivot or eigenvalue below this is rounding
+constexpr double kSilent = 1e-280;    // an energy below this has lost digits to underflow
+
+// One pixel in each lane. Lanes never influence each other, so results do not depend on how the
+// pixels are grouped.
+//
+// With unit columns and the sign row s, Eq. 11 is: minimise aᵀHa − 2sᵀa + λ‖a‖₁, H = G + ssᵀ.
+class PackLasso {
+ public:
+  explicit PackLasso(const LassoProblem& problem)
+      : problem_(problem), n_(problem.terms), unit_(n_), system_(n_), solver_(n_) {}
+
+  void solve(Index pixel, Index count, const LassoResult& result) {
+    normalise(pixel, count);
+    descend();
+    finish();
+    store_first(result.converged + pixel, violation() <= kOptimal, count);
+    Pack largest{};
+    for (Index i = 0; i < n_; ++i) largest = max(largest, abs(weights_[i]));
+    for (Index i = 0; i < n_; ++i) {
+      active_[i] = (weights_[i] != 0) & (abs(weights_[i]) >= problem_.threshold * largest);
+    }
+    const PackVector refitted = refit();
+    for (Index i = 0; i < n_; ++i) {
+      const Index at = i * problem_.pixels + pixel;
+      store_first(result.weights + at, weights_[i], count);
+      store_first(result.coefficients + at, refitted[i] * inverse_norm_[i] / problem_.scales[i], count);
+      store_first(result.active + at, active_[i], count);
+    }
+  }
+
+ private:
+  void normalise(Index pixel, Index count) {
+    Pack trace{};
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        unit_(i, j) = load_first(problem_.gram + pair_index(i, j) * problem_.pitch + pixel, count);
+      }
+      trace += unit_(i, i);
+    }
+    for (Index i = 0; i < n_; ++i) {
+      usable_[i] = (unit_(i, i) > kSilent) & (trace < HUGE_VAL);
+      inverse_norm_[i] = keep_if(usable_[i], 1 / sqrt(unit_(i, i)));
+      signs_[i] = keep_if(usable_[i], broadcast(problem_.signs[i]));
+      for (Index j = 0; j < i; ++j) {
+        unit_(i, j) = keep_if(usable_[i] & usable_[j], unit_(i, j) * inverse_norm_[i] * inverse_norm_[j]);
+      }
+      unit_(i, i) = broadcast(1);
+    }
+    append_row(signs_);
+  }
+
+  void append_row(const PackVector& row) {
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j <= i; ++j) system_.row(i)[j] = unit_.row(i)[j] + row[i] * row[j];
+    }
+  }
+
+  // Minus half the gradient of the smooth part.
+  Pack pull(Index i) const { return signs_[i] - system_.row_times(i, weights_); }
+
+  void descend() {
+    std::fill_n(weights_.begin(), n_, Pack{});
+    for (int sweep = 0; sweep < kSweeps; ++sweep) {
+      for (Index i = 0; i < n_; ++i) {
+        const Pack free = pull(i) + 2 * weights_[i];  // H has 2 on its diagonal
+        const Pack limit = broadcast(problem_.penalty / 2);
+        weights_[i] = 0.5 * (free - max(min(free, limit), -limit));
+      }
+    }
+  }
+
+  // Coordinate descent crawls when columns are nearly collinear. From its guess, solve exactly on
+  // the support, stopping where a weight would change sign, then admit the worst violator.
+  void finish() {
+    const double limit = problem_.penalty / 2;
+    PackVector direction, target, room;
+    for (Index i = 0; i < n_; ++i) direction[i] = sign_of(weights_[i]);
+    Mask running = ~Mask{};
+    for (Index iteration = 0; iteration < 20 * n_ && any(running); ++iteration) {
+      for (Index i = 0; i < n_; ++i) {
+        active_[i] = direction[i] != 0;
+        target[i] = signs_[i] - limit * direction[i];
+      }
+      solver_.factorize(system_, active_);
+      solver_.solve_in_place(target);
+      Pack step = broadcast(1);
+      for (Index i = 0; i < n_; ++i) {
+        const Mask crosses = target[i] * direction[i] < 0;
+        room[i] = crosses ? weights_[i] / (weights_[i] - target[i]) : broadcast(2);
+        step = min(step, room[i]);
+      }
+      running &= step > 0;  // the newcomer's violation was only rounding
+      for (Index i = 0; i < n_; ++i) {
+        const Mask stays = room[i] > step;
+        const Pack moved = keep_if(stays, weights_[i] + step * (target[i] - weights_[i]));
+        weights_[i] = running ? moved : weights_[i];
+        direction[i] = keep_if(stays, direction[i]);
+      }
+      const Mask arrived = step == 1;
+      Pack worst = broadcast(limit + kSlack);
+      for (Index i = 0; i < n_; ++i) {
+        room[i] = keep_if(arrived & (direction[i] == 0), pull(i));
+        worst = max(worst, abs(room[i]));
+      }
+      Mask admitted{};
+      for (Index i = 0; i < n_; ++i) {
+        const Mask enters = (abs(room[i]) == worst) & ~admitted;
+        direction[i] = enters ? sign_of(room[i]) : direction[i];
+        admitted |= enters;
+      }
+      running &= admitted | ~arrived;
+    }
+  }
+
+  Pack violation() const {
+    const double limit = problem_.penalty / 2;
+    Pack worst{};
+    for (Index i = 0; i < n_; ++i) {
+      const Pack force = pull(i);
+      worst = max(worst, weights_[i] == 0 ? abs(force) - limit : abs(force - limit * sign_of(weights_[i])));
+    }
+    return worst;
+  }
+
+  // Eq. 12c appends the signs to the columns in physical units. The length of that row changes
+  // only the solution's scale, so it is made 1 to keep the system well conditioned.
+  PackVector refit() {
+    PackVector row;
+    Pack largest{};
+    for (Index i = 0; i < n_; ++i) {
+      row[i] = keep_if(active_[i], signs_[i] * inverse_norm_[i] / problem_.scales[i]);
+      largest = max(largest, abs(row[i]));
+    }
+    for (Index i = 0; i < n_; ++i) row[i] = keep_if(active_[i], row[i] / largest);
+    append_row(row);
+    const Pack pivot = solver_.factorize(system_, active_);
+    PackVector solution = row;
+    solver_.solve_in_place(solution);
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      if (pivot[lane] < kSingular) pseudo_invert(lane, row, solution);
+    }
+    return solution;
+  }
+
+  void pseudo_invert(Index lane, const PackVector& row, PackVector& solution) const {
+    std::vector<Index> kept;
+    for (Index i = 0; i < n_; ++i) {
+      if (active_[i][lane]) kept.push_back(i);
+    }
+    const Index size = std::ssize(kept);
+    Eigen::MatrixXd matrix(size, size);
+    Eigen::VectorXd right(size);
+    for (Index i = 0; i < size; ++i) {
+      right[i] = row[kept[i]][lane];
+      for (Index j = 0; j < size; ++j) matrix(i, j) = system_(kept[i], kept[j])[lane];
+    }
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen(matrix);
+    Eigen::VectorXd answer = Eigen::VectorXd::Zero(size);
+    for (Index k = 0; k < size; ++k) {
+      const auto vector = eigen.eigenvectors().col(k);
+      const double value = eigen.eigenvalues()[k];
+      if (value > kSingular) answer += vector * (vector.dot(right) / value);
+    }
+    for (Index i = 0; i < size; ++i) solution[kept[i]][lane] = answer[i];
+  }
+
+  static Pack sign_of(Pack x) { return keep_if(x > 0, broadcast(1)) - keep_if(x < 0, broadcast(1)); }
+
+  const LassoProblem& problem_;
+  Index n_;
+  SymmetricPacks unit_, system_;
+  SubsetSolver solver_;
+  PackVector inverse_norm_, signs_, weights_;
+  MaskVector usable_, active_;
+};
+
+}  // namespace
+
+void select_terms(const LassoProblem& problem, const LassoResult& result, int threads) {
+  require(problem.terms >= 1 && problem.terms <= kMaxTerms, "too many or too few terms");
+  parallel_ranges(problem.pixels, 256, threads, [&](Index begin, Index end) {
+    PackLasso lasso(problem);
+    for (Index pixel = begin; pixel < end; pixel += kLanes) lasso.solve(pixel, end - pixel, result);
+  });
+}
+
+}  // namespace wavelens::pde

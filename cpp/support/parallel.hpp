@@ -1,0 +1,54 @@
+// All threading. Every region states its own thread count, because the OpenMP runtime may be
+// shared with other libraries that change its default.
+#pragma once
+
+#include <algorithm>
+#include <exception>
+
+#include "support/index.hpp"
+
+namespace wavelens {
+
+// Calls body(i) for each i in [0, count). The first exception is rethrown on the calling thread.
+template <class Body>
+void parallel_for(Index count, int threads, Body&& body) {
+  const int team = static_cast<int>(std::min<Index>(threads, count));
+  if (team <= 1) {
+    for (Index i = 0; i < count; ++i) body(i);
+    return;
+  }
+  std::exception_ptr failure;
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(team) schedule(dynamic)
+#endif
+  for (Index i = 0; i < count; ++i) {
+    try {
+      body(i);
+    } catch (...) {
+#ifdef _OPENMP
+#pragma omp critical(wavelens_failure)
+#endif
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+// Calls body(begin, end) on one range of [0, count) for each thread. Ranges begin at multiples of
+// `grain`. They depend on the thread count, so results must not depend on where they begin.
+template <class Body>
+void parallel_ranges(Index count, Index grain, int threads, Body&& body) {
+  const Index grains = ceil_div(count, grain);
+  const Index parts = std::min<Index>(std::max(threads, 1), grains);
+  parallel_for(parts, threads, [&](Index part) {
+    body(grains * part / parts * grain, std::min(grains * (part + 1) / parts * grain, count));
+  });
+}
+
+// Runs independent jobs side by side, or a lone job with all the threads: body(i, its threads).
+template <class Body>
+void parallel_jobs(Index count, int threads, Body&& body) {
+  parallel_for(count, threads, [&](Index i) { body(i, count == 1 ? threads : 1); });
+}
+
+}  // namespace wavelens

@@ -1,0 +1,35 @@
+"""Turn measured waves into pictures of what made them.
+
+`identify` maps material properties from a scanned wavefield, and `reconstruct` images a vibrating
+surface from microphones near it.
+"""
+
+from wavelens import gallery
+from wavelens._core import get_threads, instruction_level, set_threads
+from wavelens._version import __version__
+from wavelens.io import load, read_hologram, read_wavefield
+from wavelens.nah import ConvergenceWarning, Grid, Hologram, Sources, green_matrix, metrics, reconstruct
+from wavelens.pde import Equation, Maps, Reason, Wavefield, identify
+
+__all__ = [
+    "ConvergenceWarning",
+    "Equation",
+    "Grid",
+    "Hologram",
+    "Maps",
+    "Reason",
+    "Sources",
+    "Wavefield",
+    "__version__",
+    "gallery",
+    "get_threads",
+    "green_matrix",
+    "identify",
+    "instruction_level",
+    "load",
+    "metrics",
+    "read_hologram",
+    "read_wavefield",
+    "reconstruct",
+    "set_threads",
+]

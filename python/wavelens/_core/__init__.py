@@ -1,0 +1,57 @@
+"""Picks the extension for this processor, and keeps the thread count."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from wavelens import _checks
+from wavelens._core import _baseline
+
+MAX_THREADS = 1024
+LEVELS = [level for level in _baseline.supported_levels() if find_spec(f"{__name__}._{level}")]
+
+if TYPE_CHECKING:
+    from wavelens._core import _baseline as kernels
+else:
+    _level = _checks.choice("WAVELENS_ISA", os.environ.get("WAVELENS_ISA") or LEVELS[-1], LEVELS)
+    kernels = import_module(f"{__name__}._{_level}")
+
+_threads: int | None = None
+_forked = False
+
+
+def instruction_level() -> str:
+    """The build of the core in use: "baseline", "avx2" or "avx512". WAVELENS_ISA overrides it."""
+    return kernels.__name__.rpartition("._")[2]
+
+
+def set_threads(count: int | None) -> None:
+    """Set how many threads the core uses. Results do not depend on it.
+
+    None restores the default: WAVELENS_THREADS, else OMP_NUM_THREADS, else every available core.
+    """
+    global _threads
+    _threads = None if count is None else _checks.count("the thread count", count)
+
+
+def get_threads() -> int:
+    """How many threads the core uses. It is always 1 in a forked child process."""
+    return 1 if _forked else min(_threads or _default_threads(), MAX_THREADS)
+
+
+def _default_threads() -> int:
+    for name in ("WAVELENS_THREADS", "OMP_NUM_THREADS"):
+        if text := os.environ.get(name, "").partition(",")[0].strip():
+            return _checks.count(name, int(text) if text.isdecimal() else text)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _note_fork() -> None:
+    # OpenMP's worker threads do not survive a fork, and a child that waits for them hangs.
+    global _forked
+    _forked = True
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)

@@ -1,0 +1,59 @@
+# Every instruction level's module has these functions. The headers in cpp/ describe them.
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Reals = NDArray[np.float64]
+_Complexes = NDArray[np.complex128]
+_Flags = NDArray[np.bool_]
+_Taps = Sequence[tuple[int, int, float]]
+
+def supported_levels() -> list[str]: ...
+def gram(
+    samples: NDArray[Any],
+    span: int,
+    stride: int,
+    time_filters: Sequence[tuple[str, Sequence[float]]],
+    stages: Sequence[Sequence[_Taps]],
+    columns: Sequence[tuple[_Taps, str, bool]],
+    threads: int,
+    /,
+) -> _Reals: ...
+def lasso(
+    gram: _Reals, signs: _Reals, scales: _Reals, penalty: float, threshold: float, threads: int, /
+) -> tuple[_Reals, _Reals, _Flags, _Flags]: ...
+def zero_phase_filter(samples: NDArray[Any], sections: _Reals, settled: _Reals, threads: int, /) -> _Reals: ...
+def green(
+    receivers: _Reals, sources: _Reals, k: _Reals, impedance: float, normals: _Reals | None, threads: int, /
+) -> _Complexes: ...
+def radiate(
+    receivers: _Reals,
+    sources: _Reals,
+    k: _Reals,
+    impedance: float,
+    strengths: _Complexes,
+    gradient: bool,
+    threads: int,
+    /,
+) -> _Complexes: ...
+def svd(
+    receivers: _Reals, sources: _Reals, k: _Reals, impedance: float, precise: bool, threads: int, /
+) -> tuple[_Reals, _Complexes]: ...
+def minimise(
+    receivers: _Reals,
+    sources: _Reals,
+    k: _Reals,
+    impedance: float,
+    pressure: _Complexes,
+    scales: _Reals,
+    sparsity: _Reals,
+    variation: _Reals,
+    order: int,
+    row_length: int,
+    tolerance: float,
+    max_iterations: int,
+    threads: int,
+    /,
+) -> tuple[_Complexes, NDArray[np.intp], _Reals]: ...

@@ -1,0 +1,17 @@
+"""Simulated problems with known answers."""
+
+from wavelens.gallery.holograms import SourceProblem, measure, piston, plate, quadrupole
+from wavelens.gallery.wavefields import FieldProblem, burgers, chirped_waves, plate_waves, wave_pulse
+
+__all__ = [
+    "FieldProblem",
+    "SourceProblem",
+    "burgers",
+    "chirped_waves",
+    "measure",
+    "piston",
+    "plate",
+    "plate_waves",
+    "quadrupole",
+    "wave_pulse",
+]

@@ -1,0 +1,10 @@
+"""Source images from microphones: near-field acoustic holography."""
+
+from wavelens.nah import metrics
+from wavelens.nah.grid import Grid
+from wavelens.nah.hologram import Hologram
+from wavelens.nah.pipeline import ConvergenceWarning, reconstruct
+from wavelens.nah.propagator import green_matrix
+from wavelens.nah.sources import Sources
+
+__all__ = ["ConvergenceWarning", "Grid", "Hologram", "Sources", "green_matrix", "metrics", "reconstruct"]

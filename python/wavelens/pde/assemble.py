@@ -1,0 +1,84 @@
+"""From each pixel's coefficients to `Maps`: the steps that all methods share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties
+from wavelens.pde.maps import Maps, Reason
+from wavelens.pde.terms import ByTerm, Term
+from wavelens.pde.wavefield import Wavefield
+
+Reals = NDArray[np.float64]
+
+# A second family with less of the identified pixels than this is noise, not a region.
+STRAY_SHARE = 0.05
+FILL_WINDOW = 21
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """What a method found, on the whole grid. The first two arrays have a map for each term."""
+
+    coefficients: Reals
+    active: NDArray[np.bool_]
+    family: NDArray[np.uint8]
+    reason: NDArray[np.uint8]
+
+
+def assemble(field: Wavefield, terms: Sequence[Term], pixels: Pixels, frequency: float, **fields: Any) -> Maps:
+    """`fields` are the remaining attributes of `Maps`."""
+    counts = np.bincount(pixels.family.ravel(), minlength=len(NAMES))
+    named = counts[OTHER + 1 :]
+    stray = np.r_[False, False, (named < STRAY_SHARE * named.sum())]
+    family = np.where(stray[pixels.family], OTHER, pixels.family).astype(np.uint8)
+    unexplained = (pixels.reason == Reason.FOUND) & (family <= OTHER)
+    names = [term.name for term in terms]
+    return Maps(
+        equation=_dominant(family, pixels.active),
+        coefficients=ByTerm(field.space, zip(names, pixels.coefficients, strict=True)),
+        active=ByTerm(field.space, zip(names, pixels.active, strict=True)),
+        family=family,
+        reason=np.where(unexplained, Reason.NO_EQUATION, pixels.reason).astype(np.uint8),
+        frequency=frequency,
+        coordinates=field.coordinates,
+        **properties(terms, pixels.coefficients, family, frequency),
+        **fields,
+    )
+
+
+def _dominant(family: NDArray[np.uint8], active: NDArray[np.bool_]) -> str | None:
+    """The commonest family, where each set of terms among the "other" pixels counts on its own."""
+    counts = np.bincount(family.ravel(), minlength=len(NAMES))
+    counts[NONE] = 0
+    if counts[OTHER] >= counts[OTHER + 1 :].max() and counts[OTHER]:
+        sets = (1 << np.arange(len(active), dtype=np.int64)) @ active[:, family == OTHER]
+        counts[OTHER] = np.unique(sets, return_counts=True)[1].max()
+    return NAMES[int(counts.argmax())]
+
+
+def one_equation(field: Wavefield, terms: Sequence[Term], coefficients: Reals, family: int, frequency: float) -> Equation | None:
+    """The equation with these coefficients, which are zero for the terms that it lacks."""
+    name = NAMES[family]
+    kept = {term.name: value for term, value in zip(terms, coefficients, strict=True) if value}
+    return Equation.of(name, kept, field.space, frequency) if name else None
+
+
+def median_filled(maps: Maps) -> Maps:
+    """Fill pixels where no equation fitted with the median of their neighbours along y (x in 1D)."""
+    axis = max(maps.reason.ndim - 2, 0)
+    failed = maps.reason == Reason.NO_EQUATION
+    widths = [(FILL_WINDOW // 2,) * 2 if a == axis else (0, 0) for a in range(failed.ndim)]
+    filled: dict[str, Any] = {}
+    for name in PROPERTIES:
+        values = getattr(maps, name).copy()
+        windows = sliding_window_view(np.pad(values, widths, constant_values=np.nan), FILL_WINDOW, axis)
+        reached = failed & np.isfinite(windows).any(-1)
+        if reached.any():
+            values[reached] = np.nanmedian(windows[reached], axis=-1)
+        filled[name] = values
+    return replace(maps, parameters=maps.parameters | {"fill": True}, **filled)

@@ -1,0 +1,116 @@
+"""The part of a wavefield that a call works on: its region, its time gate and its band."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wavelens import _checks
+from wavelens.pde.wavefield import Wavefield
+
+Interval = tuple[float, float]
+Region = Mapping[str, Interval] | ArrayLike
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`inside` marks the region on the whole grid, `frames` is the time gate, and `band` is in Hz."""
+
+    inside: Flags
+    frames: slice
+    band: Interval | None
+
+    @classmethod
+    def of(
+        cls, field: Wavefield, region: Region | None, time_gate: Interval | None, band: Interval | None
+    ) -> "Selection":
+        return cls(_region_mask(field, region), _gate(field, time_gate), _band(field, band))
+
+    def box(self, margins: Sequence[int]) -> tuple[slice, ...]:
+        """The smallest box that holds the region and the given margin around it."""
+        box = []
+        for axis, margin in enumerate(margins):
+            used = np.flatnonzero(self.inside.any(axis=tuple(a for a in range(len(margins)) if a != axis)))
+            box.append(slice(max(used[0] - margin, 0), used[-1] + margin + 1))
+        return tuple(box)
+
+    def embed(self, values: NDArray[Any], box: tuple[slice, ...], fill: Any) -> NDArray[Any]:
+        """Place maps (..., pixels of the box) on the whole grid."""
+        leading = values.shape[:-1]
+        values = values.reshape(*leading, *self.inside[box].shape)
+        if self.inside[box].shape == self.inside.shape:
+            return values
+        whole = np.full((*leading, *self.inside.shape), fill, values.dtype)
+        whole[(..., *box)] = values
+        return whole
+
+
+def interior(shape: Sequence[int], margins: Sequence[int]) -> Flags:
+    """The pixels at least `margins` from the edges."""
+    flags = np.zeros(shape, bool)
+    flags[tuple(slice(margin, size - margin) for size, margin in zip(shape, margins, strict=True))] = True
+    return flags
+
+
+def still_pixels(u: NDArray[Any]) -> Flags:
+    """Where a movie never changes. A few frames rule out nearly every pixel of a real scan."""
+    still = (u[:: max(len(u) // 8, 1)] == u[0]).all(0)
+    for first in range(0, len(u), 64):
+        if not still.any():
+            break
+        still[still] = (u[first : first + 64, still] == u[0, still]).all(0)
+    return still
+
+
+def _within(positions: NDArray[Any], step: float, limits: Interval) -> Flags:
+    slack = 1e-6 * step  # a limit typed as a multiple of the step includes that sample
+    return (positions >= limits[0] - slack) & (positions <= limits[1] + slack)
+
+
+def _region_mask(field: Wavefield, region: Region | None) -> Flags:
+    shape = field.u.shape[1:]
+    inside = np.ones(shape, bool)
+    if isinstance(region, Mapping):
+        for axis, limits in region.items():
+            index = field.space.index(_checks.choice("an axis of region", axis, list(field.space)))
+            positions = field.coordinates[axis]
+            kept = _within(positions, field.steps[index], _checks.interval(f"region[{axis!r}]", limits, "metres"))
+            if not kept.any():
+                raise ValueError(f"region[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m")
+            np.moveaxis(inside, index, 0)[~kept] = False
+    elif region is not None:
+        inside = np.array(region)
+        if inside.dtype != bool or inside.shape != shape or not inside.any():
+            raise ValueError(
+                f"region must be like {{'x': (low, high)}}, or a boolean ({', '.join(field.space)}) mask of shape "
+                f"{shape} with a true pixel; got {inside.dtype} values of shape {inside.shape}"
+            )
+    return inside
+
+
+def _gate(field: Wavefield, time_gate: Interval | None) -> slice:
+    if time_gate is None:
+        return slice(None)
+    if field.frequency is not None:
+        raise ValueError("time_gate needs a movie, but this field is harmonic; leave it out")
+    times = field.dt * np.arange(len(field.u))
+    kept = np.flatnonzero(_within(times, field.dt, _checks.interval("time_gate", time_gate, "seconds")))
+    if not kept.size:
+        raise ValueError(f"time_gate={time_gate} misses the record, which spans 0 to {times[-1]:g} s")
+    return slice(kept[0], kept[-1] + 1)
+
+
+def _band(field: Wavefield, band: Interval | None) -> Interval | None:
+    if band is None:
+        return None
+    low, high = _checks.interval("band", band, "Hz")
+    if field.frequency is not None:
+        if not ((field.frequency >= low) & (field.frequency <= high)).any():
+            raise ValueError(f"band={band} holds none of the field's frequencies, {field.frequency} Hz")
+    elif low < 0 or 2 * high * field.dt > 1 + 1e-9:
+        nyquist = 0.5 / field.dt
+        raise ValueError(f"band={band} must lie between 0 and half the sampling rate, {nyquist:g} Hz")
+    return low, high
