@@ -37,7 +37,7 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
 
   // Convergence needs 1/τ − σ‖D‖² > ½. The misfit's flat directions are the slow ones, and they
   // move at a speed of τ, so the dual step gets only a small share.
-  static const double kDualShare = getenv("SHARE") ? atof(getenv("SHARE")) : 0.05;
+  constexpr double kDualShare = 0.1;
   const double sigma = kDualShare / D::kSquaredNorm, tau = 0.99 / (0.5 + kDualShare);
 
   std::vector<Complex> residual(receivers), radiated(receivers);

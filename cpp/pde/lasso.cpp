@@ -9,6 +9,7 @@ namespace wavelens::pde {
 namespace {
 
 constexpr int kSweeps = 6;
+constexpr double kFaint = 1e-2;
 constexpr double kSlack = 2e-15;      // rounding in a gradient of order one
 constexpr double kOptimal = 1e-9;     // the largest violation that counts as converged
 constexpr double kSingular = 1e-13;   // a pivot or eigenvalue below this is rounding
@@ -26,10 +27,10 @@ class PackLasso {
   void solve(Index pixel, Index count, const LassoResult& result) {
     normalise(pixel, count);
     descend();
-    finish();
+    finish(~Mask{});
+    finish(drop_faint());
     store_first(result.converged + pixel, violation() <= kOptimal, count);
-    Pack largest{};
-    for (Index i = 0; i < n_; ++i) largest = max(largest, abs(weights_[i]));
+    const Pack largest = largest_weight();
     for (Index i = 0; i < n_; ++i) {
       active_[i] = (weights_[i] != 0) & (abs(weights_[i]) >= problem_.threshold * largest);
     }
@@ -85,11 +86,10 @@ class PackLasso {
 
   // Coordinate descent crawls when columns are nearly collinear. From its guess, solve exactly on
   // the support, stopping where a weight would change sign, then admit the worst violator.
-  void finish() {
+  void finish(Mask running) {
     const double limit = problem_.penalty / 2;
     PackVector direction, target, room;
     for (Index i = 0; i < n_; ++i) direction[i] = sign_of(weights_[i]);
-    Mask running = ~Mask{};
     for (Index iteration = 0; iteration < 20 * n_ && any(running); ++iteration) {
       for (Index i = 0; i < n_; ++i) {
         active_[i] = direction[i] != 0;
@@ -124,6 +124,25 @@ class PackLasso {
       }
       running &= admitted | ~arrived;
     }
+  }
+
+  Pack largest_weight() const {
+    Pack largest{};
+    for (Index i = 0; i < n_; ++i) largest = max(largest, abs(weights_[i]));
+    return largest;
+  }
+
+  // Where a field barely moves, several supports are optimal to rounding. Dropping the faint terms
+  // and finishing again keeps only those that the optimality conditions call back.
+  Mask drop_faint() {
+    const Pack faint = kFaint * largest_weight();
+    Mask changed{};
+    for (Index i = 0; i < n_; ++i) {
+      const Mask dropped = (weights_[i] != 0) & (abs(weights_[i]) < faint);
+      weights_[i] = keep_if(~dropped, weights_[i]);
+      changed |= dropped;
+    }
+    return changed;
   }
 
   Pack violation() const {

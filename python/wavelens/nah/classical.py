@@ -38,7 +38,7 @@ def solve_spectral(G: Propagator, pressure: Complexes, method: str, weight: Real
     spectrum = Spectrum.of(G, pressure)
     if weight is None:
         # Eq. 25 of the paper would make λ depend on the gain of p, which this penalty must not.
-        weight = spectrum.most_likely_weight() if snr_db is None else spectrum.largest**2 * 10 ** (-snr_db / 10)
+        weight = spectrum.best_weight(method == "tsvd") if snr_db is None else spectrum.largest**2 * 10 ** (-snr_db / 10)
     strengths = spectrum.solve(weight, method == "tsvd")
     delicate = np.maximum(weight, spectrum.values[:, -1] ** 2) < 0.5 * 10.0**LOWEST * spectrum.largest**2
     if delicate.any():
@@ -59,7 +59,7 @@ def solve_iterative(
     largest, size = spectrum.largest, np.linalg.norm(pressure, axis=1)
     if weight is None:
         if snr_db is None:
-            snr_db = np.minimum(spectrum.snr_db(spectrum.most_likely_weight()), HIGHEST_SNR_DB)
+            snr_db = np.minimum(spectrum.signal_shares()[1], HIGHEST_SNR_DB)
         weight = largest * 10 ** (-snr_db / 20) * size / np.sqrt(len(G.sources))  # Eq. 25
     # The core works in single precision, on a problem with ‖G‖ = ‖p‖ = 1 and half the objective.
     size = np.where(size > 0, size, 1)

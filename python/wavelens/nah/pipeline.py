@@ -15,7 +15,7 @@ from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator, Reals
 from wavelens.nah.sources import Sources
 
 METHODS = ("auto", *classical.SPECTRAL, *classical.ITERATIVE)
-_BATCH_ENTRIES = 1 << 21  # of singular vectors held at once
+_BATCH_ENTRIES = 1 << 21  # of singular vectors and evidence tables held at once
 
 
 class ConvergenceWarning(UserWarning):
@@ -81,7 +81,7 @@ def reconstruct(
             return classical.solve_spectral(*problem)
         return classical.solve_iterative(*problem, len(grid.x), stopping)
 
-    batch = max(_BATCH_ENTRIES // len(G.receivers) ** 2, 2 * _core.get_threads())
+    batch = max(_BATCH_ENTRIES // (len(G.receivers) * (len(G.receivers) + 256)), 2 * _core.get_threads())
     parts = [solve(slice(first, first + batch)) for first in range(0, len(pressure), batch)]
     solution = classical.Solution(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(parts[0])))
     if not solution.converged.all():

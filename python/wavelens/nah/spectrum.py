@@ -9,6 +9,10 @@ from wavelens.nah.propagator import Complexes, Propagator, Reals
 # The weights that the evidence chooses from, as powers of ten of s_max². The lowest stands for
 # 120 dB, which is beyond any microphone and within the precision of the fast SVD.
 LOWEST, HIGHEST = -12, 2
+# Near the array's sampling limit a source can excite the weakest modes most, which the likelihood
+# alone would call pure noise. So a measurement is taken to be at least 8 dB above its noise.
+_NOISE_SHARES = 10 ** (-np.arange(8, 100, 3) / 10)
+_DECAYS = np.array([0, 0.25, 0.5, 1, 1.5, 2.5])
 
 
 @dataclass(frozen=True)
@@ -40,30 +44,38 @@ class Spectrum:
         gains = np.divide(1, squares if truncate else squares + weight, out=np.zeros_like(squares), where=kept)
         return self.G.back_propagate(np.einsum("fk,fkm->fm", self.projection * gains, self.vectors))
 
-    def most_likely_weight(self) -> Reals:
-        """The λ that maximises the marginal likelihood of p, for white sources and white noise."""
-        exponents = np.tile(np.arange(LOWEST, HIGHEST + 0.1, 0.5), (len(self.values), 1))
-        for spacing in (0.1, 0.02, 0.0):
-            cost, _ = self._evidence(10.0**exponents)
-            best = np.take_along_axis(exponents, cost.argmin(1)[:, np.newaxis], 1)
-            exponents = np.clip(best + spacing * np.arange(-3, 4), LOWEST, HIGHEST)
-        return 10.0 ** best[:, 0] * self.largest**2
+    def signal_shares(self) -> tuple[Reals, Reals]:
+        """The share of each mode that is signal, (F, K), and the SNR at the microphones in dB, (F,).
 
-    def snr_db(self, weight: Reals) -> Reals:
-        """The signal-to-noise ratio at the microphones that a least-norm weight implies."""
-        ratio = (weight / self.largest**2)[:, np.newaxis]
-        return -10 * np.log10((ratio * self._evidence(ratio)[1])[:, 0])
-
-    def _evidence(self, ratios: Reals) -> tuple[Reals, Reals]:
-        """For weights (F, L) over s_max²: minus the log likelihood, and the sources' variance over ‖p‖².
-
-        p has the covariance σ²(GGᴴ + λI), and σ² takes its most likely value.
+        Mode i is taken to have the variance σ²(sᵢ^(2 + 2γ) + ε), and γ and ε are weighted by their
+        marginal likelihood. White sources have γ = 0. Extended ones put less into the weak modes,
+        and fixing γ = 0 for them would mistake noise for signal and double the error.
         """
         microphones, rank = self.pressure.shape[1], self.values.shape[1]
         total = (abs(self.pressure) ** 2).sum(1, keepdims=True)
-        shares = np.divide(abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0)
-        variances = ((self.values / self.values[:, :1]) ** 2)[:, np.newaxis] + ratios[..., np.newaxis]
-        energy = (shares[:, np.newaxis] / variances).sum(-1)
+        energies = np.divide(abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0)
+        signal = self._squares[:, np.newaxis, np.newaxis] ** (1 + _DECAYS[:, np.newaxis, np.newaxis])
+        noise = signal.sum(-1) / microphones * _NOISE_SHARES  # (F, decays, levels)
+        precision = 1 / (signal + noise[..., np.newaxis])
+        scale = np.einsum("fdlk,fk->fdl", precision, energies)
         if rank < microphones:  # the part of p that no source can produce
-            energy += np.maximum(1 - shares.sum(1, keepdims=True), 0) / ratios
-        return np.log(variances).sum(-1) + (microphones - rank) * np.log(ratios) + microphones * np.log(energy), energy
+            scale += np.maximum(1 - energies.sum(1), 0)[:, np.newaxis, np.newaxis] / noise
+        evidence = np.log(precision).sum(-1) - (microphones - rank) * np.log(noise) - microphones * np.log(scale)
+        belief = np.exp(evidence - evidence.max((1, 2), keepdims=True))
+        belief /= belief.sum((1, 2), keepdims=True)
+        shares = 1 - np.einsum("fdl,fdlk->fk", belief * noise, precision)
+        return np.maximum(shares, 0), -10 * np.log10((belief * scale * noise).sum((1, 2)))
+
+    def best_weight(self, truncate: bool) -> Reals:
+        """The λ whose solution is closest to the posterior mean, and so has the least expected error."""
+        squares = self._squares[:, np.newaxis]
+        weights = 10.0 ** np.arange(LOWEST, HIGHEST, 0.1)
+        passed = squares > weights[:, np.newaxis] if truncate else squares / (squares + weights[:, np.newaxis])
+        miss = (passed - self.signal_shares()[0][:, np.newaxis]) ** 2
+        error = np.einsum("flk,fk->fl", miss, abs(self.projection) ** 2 / self._squares)
+        return weights[error.argmin(1)] * self.largest**2
+
+    @property
+    def _squares(self) -> Reals:
+        """(s/s_max)², no smaller than the fast SVD can tell."""
+        return np.maximum((self.values / self.values[:, :1]) ** 2, 1e-15)

@@ -86,7 +86,7 @@ class Maps(Result):
         """The result in a few lines."""
         tried = np.count_nonzero((self.reason != Reason.EDGE) & (self.reason != Reason.MASKED))
         lines = [f"{self.equation or 'no equation'} ({self.method})"]
-        if self.pooled:
+        if self.pooled and self.pooled.family == self.equation != "other":
             lines.append(f"  pooled: {self.pooled}")
         for code, count in enumerate(np.bincount(self.family.ravel())):
             if code and count:

@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import wavelens as wl
+from baselines import pde
+
+# A fresh process, so that its peak memory belongs to this one call. VmHWM is in kB.
+MEMORY_SCRIPT = """
+import re, sys, numpy as np, wavelens as wl
+def peak(): return 1024 * int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
+u = np.load(sys.argv[1])
+before = peak()
+wl.identify(wl.Wavefield(u, "tyx", dt=0.2, dx=1), sys.argv[2])
+print((peak() - before) / u.nbytes)
+"""
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return wl.gallery.chirped_waves(noise_variance=0).field
+
+
+@pytest.fixture(scope="module")
+def noisy():
+    return wl.gallery.chirped_waves().field
+
+
+def test_stencil(clean, speedup):
+    def baseline():
+        return pde.wave_speed(pde.stencil_columns(clean.u, clean.dt, clean.steps), 1e-2)
+
+    def ours():
+        return wl.identify(clean, "stencil", threshold=1e-2).speed[1:-1, 1:-1]
+
+    assert np.isclose(ours(), baseline()).mean() > 0.99
+    assert speedup("stencil, 1000×100×100, against NumPy", ours, baseline, "at least 100×") >= 100
+
+
+def test_weak(noisy, speedup):
+    def baseline():
+        return pde.wave_speed(pde.weak_columns(noisy.u, noisy.dt, noisy.steps, 10), 0.13)
+
+    def ours():
+        return wl.identify(noisy, "weak").speed[5:-5, 5:-5]
+
+    assert np.isclose(ours(), baseline()).mean() > 0.99
+    assert speedup("weak, 1000×100×100, against SciPy filters", ours, baseline, "at least 30×") >= 30
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_stencil_memory(clean, dtype, tmp_path, report):
+    np.save(tmp_path / "u.npy", clean.u.astype(dtype))
+    share = float(subprocess.check_output([sys.executable, "-c", MEMORY_SCRIPT, tmp_path / "u.npy", "stencil"]))
+    report(f"stencil, memory beyond its {dtype} input", f"{share:.0%}", "under 25%")
+    assert share < 0.25

@@ -1,0 +1,3 @@
+from wavelens.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""The `wavelens` command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from wavelens._version import __version__
+from wavelens.cli.demo import demo
+from wavelens.cli.identify import identify
+from wavelens.cli.reconstruct import reconstruct
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _command in (demo, identify, reconstruct):
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Turn measured waves into pictures of what made them."""
+    if version:
+        print(f"wavelens {__version__}")
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input prints one line and exits with 2."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        try:
+            app(arguments, prog_name="wavelens")
+        except (ValueError, OSError, MemoryError) as error:
+            print(f"error: {' '.join(str(error).split()) or 'out of memory'}", file=sys.stderr)
+            sys.exit(2)

@@ -1,0 +1,41 @@
+"""Figures of wavefields and results."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from wavelens.io.netcdf import replacing
+from wavelens.nah import Sources
+from wavelens.pde import Maps, Wavefield
+from wavelens.plot.maps import draw_maps
+from wavelens.plot.sources import draw_sources
+from wavelens.plot.wavefield import draw_wavefield
+
+_DRAW: dict[type, Any] = {Maps: draw_maps, Sources: draw_sources, Wavefield: draw_wavefield}
+
+
+def figure_of(subject: object, path: str | PathLike[str] | None) -> Figure:
+    if path is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(layout="constrained")
+    else:  # kept out of pyplot, so that hundreds of scans leave no figures open
+        check_format(path)
+        figure = Figure(layout="constrained")
+    figure.set_size_inches(_DRAW[type(subject)](figure, subject))
+    if path is not None:
+        write(figure, path)
+    return figure
+
+
+def check_format(path: str | PathLike[str]) -> None:
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"cannot tell a picture format from {str(path)!r}; end it in .png, .pdf or .svg")
+
+
+def write(figure: Figure, path: str | PathLike[str]) -> None:
+    with replacing(path) as temporary:
+        figure.savefig(temporary, dpi=130)

@@ -1,0 +1,57 @@
+"""The figure of a `Wavefield`: what to look at before choosing a band, a time gate or a mode."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from scipy import fft
+
+from wavelens.pde import Wavefield
+from wavelens.plot.panels import Size, middle_slice, panels, quantity, robust_range
+
+_LINES = 12  # of the scan, for the spectra
+
+
+def draw_wavefield(figure: FigureBase, field: Wavefield) -> Size:
+    rows = field.u[:, field.u.shape[1] // 2] if field.u.ndim == 4 else field.u
+    rows = rows.reshape(len(rows), -1, rows.shape[-1])
+    lines = np.nan_to_num(rows[:, :: max(rows.shape[1] // _LINES, 1)] * 1.0, posinf=0, neginf=0)
+    if field.frequency is None:
+        lines -= lines.mean(0)
+    envelope = np.sqrt((abs(lines) ** 2).mean((1, 2)))
+    strongest = int(envelope.argmax())
+    frame = field.u[strongest].real * 1.0
+    limit = robust_range(abs(middle_slice(frame))).get("vmax", 1)
+
+    axes, size = panels(figure, 3)
+    if field.frequency is None:
+        label = f"u at {strongest * field.dt:.4g} s"
+        axes[1].plot(field.dt * np.arange(len(lines)), envelope, linewidth=1)
+        axes[1].set(xlabel="time (s)")
+        axes[1].set_title("Rms over the scan", fontsize="medium")
+        axes[1].ticklabel_format(scilimits=(-2, 4))
+        spectra = np.asarray(fft.rfft(lines * np.hanning(len(lines))[:, None, None] ** 0.5, axis=0))
+        _draw_wavenumbers(axes[2], spectra, fft.rfftfreq(len(lines), field.dt), field.dx)
+    else:
+        label = f"Re u at {field.frequency[strongest]:g} Hz"
+        magnitude = abs(field.u[strongest])
+        quantity(axes[1], magnitude, field.coordinates, "|u|", cmap="magma", **robust_range(magnitude))
+        order = field.frequency.argsort()
+        _draw_wavenumbers(axes[2], lines[order], field.frequency[order], field.dx)
+    quantity(axes[0], frame, field.coordinates, label, cmap="RdBu_r", vmin=-limit, vmax=limit)
+    return size
+
+
+def _draw_wavenumbers(axes: Axes, spectra: np.ndarray, frequency: np.ndarray, dx: float) -> None:
+    count = spectra.shape[-1]
+    power = (abs(fft.fftshift(fft.ifft(spectra * np.hanning(count + 2)[1:-1]), -1)) ** 2).mean(1)
+    level = 10 * np.log10(np.maximum(power / (power.max() or 1), 1e-6))
+    k = 2 * np.pi * fft.fftshift(fft.fftfreq(count, dx))
+    if len(frequency) == 1:
+        axes.plot(k, level[0])
+    else:
+        drawn = axes.pcolormesh(k, frequency, level, cmap="magma", vmin=-60, shading="nearest", rasterized=True)
+        axes.figure.colorbar(drawn, cax=axes.inset_axes((1.03, 0, 0.05, 1)))
+        axes.set(ylabel="frequency (Hz)")
+        axes.ticklabel_format(scilimits=(-2, 4))
+    axes.set(xlabel="wavenumber along x (rad/m)")
+    axes.set_title("Spectrum (dB)", fontsize="medium")
