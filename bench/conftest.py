@@ -29,9 +29,9 @@ def report():
 
 @pytest.fixture
 def speedup(benchmark, report):
-    """speedup(name, ours, baseline) returns how many times as fast `ours` is."""
+    """speedup(name, ours, baseline, target) requires `ours` to be `target` times as fast."""
 
-    def measure(work, ours, baseline, target=""):
+    def measure(work, ours, baseline, target):
         benchmark(ours)
         mine = benchmark.stats.stats.min
         # NumPy gets its best thread count, up to ours.
@@ -40,8 +40,12 @@ def speedup(benchmark, report):
             with threadpool_limits(threads, "blas"):
                 times.append(best_time(baseline))
         theirs = min(times)
-        report(work, f"{1e3 * mine:.1f} ms against {1e3 * theirs:.1f} ms: {theirs / mine:.3g}×", target)
-        return theirs / mine
+        report(
+            work,
+            f"{1e3 * mine:.1f} ms against {1e3 * theirs:.1f} ms: {theirs / mine:.3g}×",
+            f"at least {target}×" if target else "",
+        )
+        assert theirs / mine >= (target or 0)
 
     return measure
 

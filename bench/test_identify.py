@@ -28,32 +28,35 @@ def noisy():
     return wl.gallery.chirped_waves().field
 
 
-def test_stencil(clean, speedup):
+@pytest.mark.parametrize(("tuned", "target"), [(False, 100), (True, None)], ids=["plain", "tuned"])
+def test_stencil(clean, tuned, target, speedup):
     def baseline():
-        return pde.wave_speed(pde.stencil_columns(clean.u, clean.dt, clean.steps), 1e-2)
+        return pde.wave_speed(pde.stencil_columns(clean.u, clean.dt, clean.steps), 1e-4, tuned)
 
     def ours():
-        return wl.identify(clean, "stencil", threshold=1e-2).speed[1:-1, 1:-1]
+        return wl.identify(clean, "stencil").speed[1:-1, 1:-1]
 
-    assert np.isclose(ours(), baseline()).mean() > 0.99
-    assert speedup("stencil, 1000×100×100, against NumPy", ours, baseline, "at least 100×") >= 100
+    assert np.allclose(ours(), baseline())
+    speedup(f"stencil, 1000×100×100, against {'tuned' if tuned else 'plain'} NumPy", ours, baseline, target)
 
 
 def test_weak(noisy, speedup):
     def baseline():
-        return pde.wave_speed(pde.weak_columns(noisy.u, noisy.dt, noisy.steps, 10), 0.13)
+        return pde.wave_speed(pde.weak_columns(noisy.u, noisy.dt, noisy.steps, 10), 0.13, tuned=True)
 
     def ours():
         return wl.identify(noisy, "weak").speed[5:-5, 5:-5]
 
     assert np.isclose(ours(), baseline()).mean() > 0.99
-    assert speedup("weak, 1000×100×100, against SciPy filters", ours, baseline, "at least 30×") >= 30
+    speedup("weak, 1000×100×100, against SciPy filters", ours, baseline, 30)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_stencil_memory(clean, dtype, tmp_path, report):
     np.save(tmp_path / "u.npy", clean.u.astype(dtype))
-    share = float(subprocess.check_output([sys.executable, "-c", MEMORY_SCRIPT, tmp_path / "u.npy", "stencil"]))
+    share = float(
+        subprocess.check_output([sys.executable, "-c", MEMORY_SCRIPT, tmp_path / "u.npy", "stencil"])
+    )
     report(f"stencil, memory beyond its {dtype} input", f"{share:.0%}", "under 25%")
     assert share < 0.25

@@ -29,7 +29,7 @@ def test_iterations(method, source, speedup):
         return wl.reconstruct(hologram, grid, method, **options).strength
 
     assert wl.metrics.rmse(ours(), baseline()) < 0.01
-    assert speedup(f"{method}, 64×1681, {ITERATIONS} iterations, against NumPy", ours, baseline, "at least 3×") >= 3
+    speedup(f"{method}, 64×1681, {ITERATIONS} iterations, against NumPy", ours, baseline, 3)
 
 
 def test_least_norm(speedup):
@@ -39,10 +39,12 @@ def test_least_norm(speedup):
 
     def baseline():
         rows = zip(hologram.frequency, hologram.pressure, weights, strict=True)
-        return np.array([nah.least_norm(nah.green(hologram.positions, grid.points, f), p, w) for f, p, w in rows])
+        return np.array(
+            [nah.least_norm(nah.green(hologram.positions, grid.points, f), p, w) for f, p, w in rows]
+        )
 
     def ours():
         return wl.reconstruct(hologram, grid, "ln", regularization=weights).strength.reshape(len(weights), -1)
 
     assert wl.metrics.rmse(ours(), baseline()) < 1e-8
-    assert speedup("ln, 64×1681, 256 frequencies, against NumPy's SVD", ours, baseline, "at least 10×") >= 10
+    speedup("ln, 64×1681, 256 frequencies, against NumPy's SVD", ours, baseline, 10)

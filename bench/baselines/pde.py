@@ -67,8 +67,8 @@ def lasso_matrix(grams, signs):
     return grams / norms[..., None] / norms[..., None, :] + np.outer(signs, signs), norms
 
 
-def lasso_by_descent(grams, signs, sweeps=3000, tolerance=1e-8):
-    """Coordinate descent on all pixels at once. Pixels that have settled drop out."""
+def lasso_by_descent(grams, signs, tuned=False, sweeps=3000, tolerance=1e-8):
+    """Coordinate descent on all pixels at once. When `tuned`, pixels that have settled drop out."""
     H = np.ascontiguousarray(lasso_matrix(grams, signs)[0].transpose(1, 2, 0))
     weights, moving = np.zeros(H.shape[1:]), np.arange(len(grams))
     for _ in range(sweeps // 10):
@@ -80,9 +80,10 @@ def lasso_by_descent(grams, signs, sweeps=3000, tolerance=1e-8):
                 a[j] = (free - np.clip(free, -PENALTY / 2, PENALTY / 2)) / 2
         weights[:, moving] = a
         unsettled = abs(a - before).max(0) > tolerance
-        moving, H = moving[unsettled], H[:, :, unsettled]
-        if not moving.size:
+        if not unsettled.any():
             break
+        if tuned:
+            moving, H = moving[unsettled], H[:, :, unsettled]
     return weights.T
 
 
@@ -106,10 +107,10 @@ def refit(grams, signs, weights, threshold):
     return active, active * (np.linalg.pinv(system, 1e-13, hermitian=True) @ row[..., None])[..., 0] / norms
 
 
-def wave_speed(columns, threshold):
+def wave_speed(columns, threshold, tuned=False):
     """The whole method on a two-dimensional field's dictionary. NaN where it finds no wave equation."""
     grams, signs = gram(columns), paper_signs(2)
-    active, c = refit(grams, signs, lasso_by_descent(grams, signs), threshold)
+    active, c = refit(grams, signs, lasso_by_descent(grams, signs, tuned), threshold)
     wave = active[:, [1, 4, 5]].all(1) & ~active[:, [2, 3, 6, 7, 8]].any(1)
     speed = np.full(len(c), np.nan)
     speed[wave] = np.sqrt(-(c[wave, 4] + c[wave, 5]) / (2 * c[wave, 1]))

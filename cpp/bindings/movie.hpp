@@ -10,7 +10,8 @@ namespace wavelens::bindings {
 inline pde::Movie movie_of(const py::array& samples) {
   require(samples.ndim() == 4, "samples must have the axes (t, z, y, x)");
   const py::dtype type = samples.dtype();
-  const bool wide = type.equal(py::dtype::of<double>()), narrow = type.equal(py::dtype::of<float>());
+  const bool wide = type.equal(py::dtype::of<double>()),
+             narrow = type.equal(py::dtype::of<float>());
   require(wide || narrow || type.equal(py::dtype::of<std::int16_t>()),
           "samples must be float64, float32 or int16");
   pde::Movie movie{static_cast<const char*>(samples.data()),

@@ -45,7 +45,8 @@ py::array field(const Reals& receivers, const Reals& sources, const Reals& k, do
   require(has_shape(strengths, {s.F, s.N}), "strengths must be (wavenumbers, sources)");
   auto out = empty<Complex>({s.F, s.M, gradient ? 4 : 1});
   Complex* data = out.mutable_data();
-  without_gil([&] { radiate(s.geometry, s.wavenumbers, strengths.data(), gradient, data, threads); });
+  without_gil(
+      [&] { radiate(s.geometry, s.wavenumbers, strengths.data(), gradient, data, threads); });
   return out;
 }
 
@@ -56,7 +57,8 @@ py::tuple svd(const Reals& receivers, const Reals& sources, const Reals& k, doub
   auto vectors = empty<Complex>({s.F, std::min(s.M, s.N), s.M});
   double* value_data = values.mutable_data();
   Complex* vector_data = vectors.mutable_data();
-  without_gil([&] { left_svd(s.geometry, s.wavenumbers, precise, value_data, vector_data, threads); });
+  without_gil(
+      [&] { left_svd(s.geometry, s.wavenumbers, precise, value_data, vector_data, threads); });
   return py::make_tuple(values, vectors);
 }
 
@@ -77,12 +79,15 @@ py::tuple minimise(const Reals& receivers, const Reals& sources, const Reals& k,
   double* residual_data = residuals.mutable_data();
   without_gil([&] {
     parallel_jobs(s.F, threads, [&](Index f, int job_threads) {
-      const Problem problem{s.geometry, s.wavenumbers[f], scales.data()[f],
+      const Problem problem{s.geometry,
+                            s.wavenumbers[f],
+                            scales.data()[f],
                             {pressure.data() + f * s.M, static_cast<std::size_t>(s.M)}};
       const Stopping stopping{tolerance, max_iterations};
       const Variation penalty{row_length, order, variation.data()[f], sparsity.data()[f]};
-      const Report report = order == 0 ? fista(problem, penalty.sparsity, stopping, q + f * s.N, job_threads)
-                                       : condat_vu(problem, penalty, stopping, q + f * s.N, job_threads);
+      const Report report =
+          order == 0 ? fista(problem, penalty.sparsity, stopping, q + f * s.N, job_threads)
+                     : condat_vu(problem, penalty, stopping, q + f * s.N, job_threads);
       iteration_data[f] = report.iterations;
       residual_data[f] = report.residual;
     });

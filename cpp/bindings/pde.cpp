@@ -1,5 +1,3 @@
-#include <span>
-
 #include "bindings/movie.hpp"
 #include "pde/gram.hpp"
 #include "pde/lasso.hpp"
@@ -20,9 +18,10 @@ Filter filter_of(const Taps& taps) {
 py::object gram(const py::array& samples, Index span, Index stride,
                 const std::vector<std::pair<std::string, std::vector<double>>>& time_filters,
                 const std::vector<std::vector<Taps>>& stages,
-                const std::vector<std::tuple<Taps, std::string, bool>>& columns, int threads) {
+                const std::vector<std::tuple<Taps, std::string, bool>>& columns,
+                std::uint8_t paper_axes, int threads) {
   const Movie movie = movie_of(samples);
-  Dictionary dictionary{span, stride, {}, {}, {}};
+  Dictionary dictionary{span, stride, {}, {}, {}, paper_axes};
   for (const auto& [function, taps] : time_filters) {
     dictionary.time_filters.push_back({pointwise_of(function), taps});
   }
@@ -33,12 +32,9 @@ py::object gram(const py::array& samples, Index span, Index stride,
   for (const auto& [taps, function, times_centre] : columns) {
     dictionary.columns.push_back({filter_of(taps), pointwise_of(function), times_centre});
   }
-  auto planes = empty<double>({pair_count(std::ssize(columns)), plane_pitch(movie.pixels())});
-  const std::span<double> data(planes.mutable_data(), planes.size());
-  without_gil([&] {
-    std::fill(data.begin(), data.end(), 0.0);
-    accumulate_gram(movie, dictionary, data.data(), threads);
-  });
+  auto planes = empty<double>({pair_count(dictionary.terms()), plane_pitch(movie.pixels())});
+  double* data = planes.mutable_data();
+  without_gil([&] { build_gram(movie, dictionary, data, threads); });
   return planes[py::make_tuple(py::ellipsis(), py::slice(0, movie.pixels(), 1))];
 }
 
@@ -51,8 +47,10 @@ py::tuple lasso(const py::array_t<double>& gram, const Input<double>& signs,
   require(pixels <= 1 || gram.strides(1) == sizeof(double), "gram's planes must be contiguous");
   auto weights = empty<double>({terms, pixels}), coefficients = empty<double>({terms, pixels});
   auto active = empty<bool>({terms, pixels}), converged = empty<bool>({pixels});
-  const LassoProblem problem{gram.data(), gram.strides(0) / Index{sizeof(double)}, pixels, terms,
-                             signs.data(), scales.data(), penalty, threshold};
+  const LassoProblem problem{gram.data(),  gram.strides(0) / Index{sizeof(double)},
+                             pixels,       terms,
+                             signs.data(), scales.data(),
+                             penalty,      threshold};
   const LassoResult result{weights.mutable_data(), coefficients.mutable_data(),
                            active.mutable_data(), converged.mutable_data()};
   without_gil([&] { select_terms(problem, result, threads); });

@@ -27,11 +27,13 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
              Complex* strengths, int threads) {
   using D = Differences<order>;
   const Index receivers = problem.geometry.receivers(), sources = problem.geometry.sources();
-  Misfit misfit(problem.geometry, problem.wavenumber, problem.scale, penalty.row_length, 1, threads);
+  Misfit misfit(problem.geometry, problem.wavenumber, problem.scale, penalty.row_length, 1,
+                threads);
   const Index slots = misfit.slots(), pitch = penalty.row_length + 1;
   // First differences also step from the zeros above the first row into it.
   const Index lead = order == 1 ? round_up(pitch, kLanes) : 0;
-  SplitArray q(slots), overshot(slots, lead + pitch), along_x(slots, lead + pitch), along_y(slots, lead + pitch);
+  SplitArray q(slots), overshot(slots, lead + pitch), along_x(slots, lead + pitch),
+      along_y(slots, lead + pitch);
   Buffer<double> is_source(slots);
   for (Index i = 0; i < sources; ++i) is_source[misfit.slot_of(i)] = 1;
 
@@ -40,25 +42,23 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
   constexpr double kDualShare = 0.1;
   const double sigma = kDualShare / D::kSquaredNorm, tau = 0.99 / (0.5 + kDualShare);
 
-  std::vector<Complex> residual(receivers), radiated(receivers);
-  Report report{0, HUGE_VAL};
-  while (report.iterations < stopping.max_iterations && report.residual > stopping.tolerance) {
-    for (Index m = 0; m < receivers; ++m) residual[m] = radiated[m] - problem.pressure[m];
-    const auto sums = misfit.sweep(residual, radiated, [&](Index slot, const ComplexPack& gradient, Misfit::Sums& sums) {
-      const ComplexPack now = q.pack(slot);
-      const ComplexPack force = gradient + D::adjoint(along_x, slot, 1) + D::adjoint(along_y, slot, pitch);
-      ComplexPack next = load(&is_source[slot]) * (now - tau * force);
-      if (penalty.sparsity > 0) next = shrink(next, tau * penalty.sparsity);
-      q.set(slot, next);
-      overshot.set(slot, 2.0 * next - now);
-      sums.change += norm(next - now);
-      sums.gradient += norm(gradient);
-      sums.product += norm(next);
-      return next;
-    });
-
-    Pack dual_change{};
-    for (Index slot = -lead; slot < slots; slot += kLanes) {
+  enum { kChange, kGradient, kSize, kDualChange };
+  const auto primal_step = [&](Index slot, const ComplexPack& gradient, Misfit::Sums& sums) {
+    const ComplexPack now = q.pack(slot);
+    const ComplexPack force =
+        gradient + D::adjoint(along_x, slot, 1) + D::adjoint(along_y, slot, pitch);
+    ComplexPack next = load(&is_source[slot]) * (now - tau * force);
+    if (penalty.sparsity > 0) next = shrink(next, tau * penalty.sparsity);
+    q.set(slot, next);
+    overshot.set(slot, 2.0 * next - now);
+    sums[kChange] += norm(next - now);
+    sums[kGradient] += norm(gradient);
+    sums[kSize] += norm(next);
+    return next;
+  };
+  const auto dual_step = [&](Index begin, Index end, Misfit::Sums& sums) {
+    Pack change{};
+    for (Index slot = begin; slot < end; slot += kLanes) {
       const ComplexPack old_x = along_x.pack(slot), old_y = along_y.pack(slot);
       const Pack step = order == 1 ? broadcast(sigma) : sigma * load(&is_source[slot]);
       const ComplexPack x = old_x + step * D::forward(overshot, slot, 1);
@@ -67,11 +67,33 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
       const Pack clip = length > penalty.variation ? penalty.variation / length : broadcast(1);
       along_x.set(slot, clip * x);
       along_y.set(slot, clip * y);
-      dual_change += norm(clip * x - old_x) + norm(clip * y - old_y);
+      change += norm(clip * x - old_x) + norm(clip * y - old_y);
     }
-    report = {report.iterations + 1, std::max(relative(sums.change, sums.gradient) / tau,
-                                              relative(dual_change, sums.product) / sigma)};
-  }
+    sums[kDualChange] += change;
+  };
+  // Each range takes its own dual step at once, except within a row of a seam, where the
+  // neighbouring range may still be at work.
+  const Index hem = round_up(pitch, kLanes);
+  const auto inner_dual_step = [&](Index begin, Index end, Misfit::Sums& sums) {
+    dual_step(begin == 0 ? -lead : begin + hem, end == slots ? end : end - hem, sums);
+  };
+  const std::vector<Index> seams = misfit.seams();
+
+  std::vector<Complex> residual(receivers), radiated(receivers);
+  Report report{0, HUGE_VAL};
+  Crew::run(misfit.useful_threads(threads), [&](Crew& crew) {
+    while (report.iterations < stopping.max_iterations && report.residual > stopping.tolerance) {
+      for (Index m = 0; m < receivers; ++m) residual[m] = radiated[m] - problem.pressure[m];
+      auto sums = misfit.sweep(crew, residual, radiated, primal_step, inner_dual_step);
+      Index done = -lead;
+      for (const Index seam : std::span(seams).subspan(1)) {
+        dual_step(std::max(seam - hem, done), std::min(seam + hem, slots), sums);
+        done = seam + hem;
+      }
+      report = {report.iterations + 1, std::max(relative(sums[kChange], sums[kGradient]) / tau,
+                                                relative(sums[kDualChange], sums[kSize]) / sigma)};
+    }
+  });
   for (Index i = 0; i < sources; ++i) strengths[i] = q[misfit.slot_of(i)];
   return report;
 }

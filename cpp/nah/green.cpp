@@ -34,7 +34,8 @@ void radiate_to(const Geometry& geometry, Index receiver, double wavenumber,
       }
     }
   }
-  for (int i = 0; i < outputs; ++i) out[receiver * outputs + i] = {sum(total[i].re), sum(total[i].im)};
+  for (int i = 0; i < outputs; ++i)
+    out[receiver * outputs + i] = {sum(total[i].re), sum(total[i].im)};
 }
 
 }  // namespace
@@ -94,7 +95,8 @@ void radiate(const Geometry& geometry, std::span<const double> wavenumbers,
       packed[i / kLanes].im[i % kLanes] = strengths[f * sources + i].imag();
     }
     for (Index receiver = begin; receiver < end; ++receiver) {
-      radiate_one(geometry, receiver, wavenumbers[f], packed, out + f * geometry.receivers() * outputs);
+      radiate_one(geometry, receiver, wavenumbers[f], packed,
+                  out + f * geometry.receivers() * outputs);
     }
   });
 }

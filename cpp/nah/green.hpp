@@ -32,7 +32,8 @@ struct Paths {
 
   // The gradient of G at the receiver is this times (dx, dy, dz).
   ComplexPack gradient_factor(double wavenumber) const {
-    return green * ComplexPack{-inverse_distance * inverse_distance, -wavenumber * inverse_distance};
+    return green *
+           ComplexPack{-inverse_distance * inverse_distance, -wavenumber * inverse_distance};
   }
 };
 

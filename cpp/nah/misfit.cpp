@@ -1,5 +1,7 @@
 #include "nah/misfit.hpp"
 
+#include <bit>
+
 namespace wavelens::nah {
 
 Misfit::Misfit(const Geometry& geometry, double wavenumber, double scale, Index row_length,
@@ -8,7 +10,6 @@ Misfit::Misfit(const Geometry& geometry, double wavenumber, double scale, Index 
       row_length_(row_length),
       gap_(gap),
       blocks_(ceil_div(slot_of(geometry.sources()), kBlock)),
-      threads_(threads),
       matrix_(blocks_ * receivers_ * 2 * kBlock),
       residual_(receivers_) {
   std::vector<Index> places(geometry.sources());
@@ -27,11 +28,17 @@ Misfit::Misfit(const Geometry& geometry, double wavenumber, double scale, Index 
       }
     }
   });
-  // A part is worth a thread only if it takes much longer than waking one.
-  constexpr Index kPartEntries = 1 << 17;
-  const Index parts = std::clamp<Index>(slots() * receivers_ / kPartEntries, 1, std::min<Index>(blocks_, 32));
+  // A part is worth a thread only if it takes longer than waking one. A power of two shares out
+  // evenly.
+  constexpr Index kPartEntries = 1 << 15;
+  const auto parts = static_cast<Index>(std::bit_floor<std::size_t>(
+      std::clamp<Index>(slots() * receivers_ / kPartEntries, 1, std::min<Index>(blocks_, 32))));
   for (Index i = 0; i < parts; ++i) {
-    parts_.push_back({blocks_ * i / parts, blocks_ * (i + 1) / parts, Buffer<FloatPack>(2 * receivers_), {}});
+    parts_.push_back({blocks_ * i / parts,
+                      blocks_ * (i + 1) / parts,
+                      Buffer<FloatPack>(2 * receivers_),
+                      Buffer<std::complex<float>>(receivers_),
+                      {}});
   }
 }
 
@@ -41,8 +48,8 @@ void Misfit::pull_back(Index block, float* re, float* im) const {
   for (Index m = 0; m < receivers_; ++m, row += 2 * kBlock) {
     const float r_re = residual_[m].real(), r_im = residual_[m].imag();
     for (Index i = 0; i < kBlockPacks; ++i) {
-      const auto g_re = load<FloatPack>(row + i * kFloatLanes);
-      const auto g_im = load<FloatPack>(row + kBlock + i * kFloatLanes);
+      const auto g_re = load_once<FloatPack>(row + i * kFloatLanes);
+      const auto g_im = load_once<FloatPack>(row + kBlock + i * kFloatLanes);
       total_re[i] = total_re[i] + g_re * r_re + g_im * r_im;
       total_im[i] = total_im[i] + g_re * r_im - g_im * r_re;
     }
@@ -53,38 +60,46 @@ void Misfit::pull_back(Index block, float* re, float* im) const {
   }
 }
 
-void Misfit::push_forward(Index block, const float* re, const float* im, FloatPack* radiated) const {
+void Misfit::push_forward(Sounding& sounding, FloatPack* radiated) const {
   FloatPack q_re[kBlockPacks], q_im[kBlockPacks];
+  const float* columns[kBlockPacks];
   for (Index i = 0; i < kBlockPacks; ++i) {
-    q_re[i] = load<FloatPack>(re + i * kFloatLanes);
-    q_im[i] = load<FloatPack>(im + i * kFloatLanes);
+    const bool used = i < sounding.count;
+    q_re[i] = used ? sounding.re[i] : FloatPack{};
+    q_im[i] = used ? sounding.im[i] : FloatPack{};
+    columns[i] = sounding.columns[used ? i : 0];
   }
-  const float* row = &matrix_[block * receivers_ * 2 * kBlock];
-  for (Index m = 0; m < receivers_; ++m, row += 2 * kBlock) {
-    FloatPack p_re = radiated[2 * m], p_im = radiated[2 * m + 1];
+  sounding.count = 0;
+  for (Index m = 0, receivers = receivers_; m < receivers; ++m) {
+    // Four short chains of sums, since one long one would wait on itself.
+    FloatPack re_re = radiated[2 * m], re_im = radiated[2 * m + 1], im_im{}, im_re{};
     for (Index i = 0; i < kBlockPacks; ++i) {
-      const auto g_re = load<FloatPack>(row + i * kFloatLanes);
-      const auto g_im = load<FloatPack>(row + kBlock + i * kFloatLanes);
-      p_re = p_re + g_re * q_re[i] - g_im * q_im[i];
-      p_im = p_im + g_re * q_im[i] + g_im * q_re[i];
+      const auto g_re = load_once<FloatPack>(columns[i] + m * 2 * kBlock);
+      const auto g_im = load_once<FloatPack>(columns[i] + m * 2 * kBlock + kBlock);
+      re_re += g_re * q_re[i];
+      re_im += g_re * q_im[i];
+      im_im += g_im * q_im[i];
+      im_re += g_im * q_re[i];
     }
-    radiated[2 * m] = p_re;
-    radiated[2 * m + 1] = p_im;
+    radiated[2 * m] = re_re - im_im;
+    radiated[2 * m + 1] = re_im + im_re;
   }
+}
+
+std::vector<Index> Misfit::seams() const {
+  std::vector<Index> slots;
+  for (const Part& part : parts_) slots.push_back(part.begin * kBlock);
+  return slots;
 }
 
 Misfit::Sums Misfit::gather(std::vector<Complex>& radiated) const {
   std::fill(radiated.begin(), radiated.end(), Complex{});
-  Sums sums;
+  Sums total{};
   for (const Part& part : parts_) {
-    for (Index m = 0; m < receivers_; ++m) {
-      radiated[m] += Complex(sum(part.radiated[2 * m]), sum(part.radiated[2 * m + 1]));
-    }
-    sums.change += part.sums.change;
-    sums.gradient += part.sums.gradient;
-    sums.product += part.sums.product;
+    for (Index m = 0; m < receivers_; ++m) radiated[m] += part.radiated[m];
+    for (std::size_t i = 0; i < total.size(); ++i) total[i] += part.sums[i];
   }
-  return sums;
+  return total;
 }
 
 }  // namespace wavelens::nah

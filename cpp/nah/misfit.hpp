@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nah/green.hpp"
-#include "support/parallel.hpp"
+#include "support/crew.hpp"
 
 namespace wavelens::nah {
 
@@ -14,42 +14,36 @@ class Misfit {
   static constexpr Index kBlockPacks = 4;
   static constexpr Index kBlock = kBlockPacks * kFloatLanes;
 
-  // What a solver sums during a sweep: two squared norms, and an inner product of its choice.
-  struct Sums {
-    Pack change{}, gradient{}, product{};
-  };
+  // What a solver adds up during a sweep, for its stopping rule.
+  using Sums = std::array<Pack, 4>;
 
   // G is multiplied by `scale`. Each run of `row_length` sources is followed by `gap` idle slots.
   Misfit(const Geometry& geometry, double wavenumber, double scale, Index row_length, Index gap,
          int threads);
 
   Index slots() const { return blocks_ * kBlock; }
+  int useful_threads(int threads) const {
+    return std::min(threads, static_cast<int>(parts_.size()));
+  }
   Index slot_of(Index source) const { return source + source / row_length_ * gap_; }
 
+  // The slots at which the ranges of `sweep` begin.
+  std::vector<Index> seams() const;
+
   // For each pack of slots, calls update(slot, Gᴴ·residual there, sums), which returns the new
-  // strengths. Writes G times those to `radiated`.
-  template <class Update>
-  Sums sweep(const std::vector<Complex>& residual, std::vector<Complex>& radiated, Update&& update) {
+  // strengths, and after each range of slots finish(begin, end, sums). Ranges run in parallel.
+  // Writes G times the new strengths to `radiated`.
+  template <class Update, class Finish>
+  Sums sweep(Crew& crew, const std::vector<Complex>& residual, std::vector<Complex>& radiated,
+             Update&& update, Finish&& finish) {
     for (Index m = 0; m < receivers_; ++m) residual_[m] = std::complex<float>(residual[m]);
-    parallel_for(std::ssize(parts_), threads_, [&](Index index) {
-      Part& part = parts_[index];
-      std::fill(part.radiated.begin(), part.radiated.end(), FloatPack{});
-      Sums sums;
-      for (Index block = part.begin; block < part.end; ++block) {
-        alignas(64) float re[kBlock], im[kBlock];
-        pull_back(block, re, im);
-        Mask sounding{};
-        for (Index i = 0; i < kBlock; i += kLanes) {
-          const ComplexPack gradient{load_widened(re + i), load_widened(im + i)};
-          const ComplexPack strength = update(block * kBlock + i, gradient, sums);
-          store_narrowed(re + i, strength.re);
-          store_narrowed(im + i, strength.im);
-          sounding |= (strength.re != 0) | (strength.im != 0);
-        }
-        if (any(sounding)) push_forward(block, re, im, part.radiated.data());
+    const auto job = [&](Index begin, Index end) {
+      for (Part& part : std::span(parts_).subspan(begin, end - begin)) {
+        part.sums = sweep_part(part, update);
+        finish(part.begin * kBlock, part.end * kBlock, part.sums);
       }
-      part.sums = sums;
-    });
+    };
+    crew.share(std::ssize(parts_), std::cref(job));
     return gather(radiated);
   }
 
@@ -58,16 +52,54 @@ class Misfit {
   // result does not depend on the thread count.
   struct Part {
     Index begin, end;
-    Buffer<FloatPack> radiated;
-    Sums sums;
+    Buffer<FloatPack> lanes;  // its share of Gq, before the lanes are added up
+    Buffer<std::complex<float>> radiated;
+    alignas(64) Sums sums;
   };
 
+  // Packs of strengths that are not zero, waiting until there are enough to radiate together.
+  struct Sounding {
+    FloatPack re[kBlockPacks], im[kBlockPacks];
+    const float* columns[kBlockPacks];
+    Index count;
+  };
+
+  template <class Update>
+  Sums sweep_part(Part& part, Update& update) const {
+    std::fill(part.lanes.begin(), part.lanes.end(), FloatPack{});
+    Sums sums{};
+    Sounding sounding{};
+    for (Index block = part.begin; block < part.end; ++block) {
+      alignas(64) float re[kBlock], im[kBlock];
+      pull_back(block, re, im);
+      for (Index first = 0; first < kBlock; first += kFloatLanes) {
+        Mask nonzero{};
+        for (Index i = first; i < first + kFloatLanes; i += kLanes) {
+          const ComplexPack gradient{load_widened(re + i), load_widened(im + i)};
+          const ComplexPack strength = update(block * kBlock + i, gradient, sums);
+          store_narrowed(re + i, strength.re);
+          store_narrowed(im + i, strength.im);
+          nonzero |= (strength.re != 0) | (strength.im != 0);
+        }
+        if (!any(nonzero)) continue;
+        sounding.re[sounding.count] = load<FloatPack>(re + first);
+        sounding.im[sounding.count] = load<FloatPack>(im + first);
+        sounding.columns[sounding.count] = &matrix_[block * receivers_ * 2 * kBlock + first];
+        if (++sounding.count == kBlockPacks) push_forward(sounding, part.lanes.data());
+      }
+    }
+    if (sounding.count > 0) push_forward(sounding, part.lanes.data());
+    for (Index m = 0; m < receivers_; ++m) {
+      part.radiated[m] = {sum(part.lanes[2 * m]), sum(part.lanes[2 * m + 1])};
+    }
+    return sums;
+  }
+
   void pull_back(Index block, float* re, float* im) const;
-  void push_forward(Index block, const float* re, const float* im, FloatPack* radiated) const;
+  void push_forward(Sounding& sounding, FloatPack* radiated) const;
   Sums gather(std::vector<Complex>& radiated) const;
 
   Index receivers_, row_length_, gap_, blocks_;
-  int threads_;
   Buffer<float> matrix_;  // (block, receiver, real or imaginary, kBlock)
   std::vector<std::complex<float>> residual_;
   Buffer<Part> parts_;

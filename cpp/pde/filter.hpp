@@ -33,7 +33,8 @@ class PlacedFilter {
   Group operator()(const double* pixel) const {
     Group total{};
     for (const auto& [offset, weight] : taps_) {
-      for (Index i = 0; i < kGroupPacks; ++i) total[i] += weight * load(pixel + offset + i * kLanes);
+      for (Index i = 0; i < kGroupPacks; ++i)
+        total[i] += weight * load(pixel + offset + i * kLanes);
     }
     return total;
   }

@@ -1,13 +1,13 @@
 #include "pde/gram.hpp"
 
+#include "pde/paper_stencil.hpp"
 #include "support/parallel.hpp"
 
 namespace wavelens::pde {
 namespace {
 
-constexpr Index kTile = 3;             // Gram entries are summed in registers, kTile by kTile
-constexpr Index kBatch = 16;           // rows whose columns wait in the first-level cache
-constexpr Index kStrip = 128;          // pixels that are read from the movie together
+constexpr Index kBatch = 16;              // rows whose columns wait in the first-level cache
+constexpr Index kStrip = 128;             // pixels that are read from the movie together
 constexpr Index kBlockSamples = 1 << 19;  // the size that a block of planes aims for
 
 // Rows of planes: plane k of row r begins at data[r·row_step + k·pitch].
@@ -26,27 +26,6 @@ Index reach_of(const Filter& filter, Index planes) {
   return reach;
 }
 
-// columns[row][term] holds one pack of pixels, and `gram` points at the same pixels.
-template <bool diagonal>
-void add_tile(const Pack* columns, Index width, Index rows, Index terms, Index top, Index left,
-              double* gram, Index pitch) {
-  Pack total[kTile][kTile] = {};
-  for (const Pack* row = columns; row < columns + rows * width; row += width) {
-    for (Index i = 0; i < kTile; ++i) {
-      for (Index j = 0; j < (diagonal ? i + 1 : kTile); ++j) {
-        total[i][j] += row[top + i] * row[left + j];
-      }
-    }
-  }
-  for (Index i = 0; i < kTile; ++i) {
-    if (top + i >= terms) break;
-    double* entry = gram + pair_index(top + i, left) * pitch;
-    for (Index j = 0; j < (diagonal ? i + 1 : kTile); ++j) {
-      store(entry + j * pitch, load(entry + j * pitch) + total[i][j]);
-    }
-  }
-}
-
 class GramBuilder {
  public:
   GramBuilder(const Movie& movie, const Dictionary& dictionary, double* gram, int threads)
@@ -59,6 +38,9 @@ class GramBuilder {
         planes_(raw_ ? dictionary.span : std::ssize(dictionary.time_filters)) {
     require(dictionary.span >= 1 && dictionary.stride >= 1, "span and stride must be positive");
     require(std::ssize(dictionary.columns) <= kMaxTerms, "too many terms");
+    require(!dictionary.paper_axes || (dictionary.paper_axes <= 3 && raw_ && dictionary.span == 3 &&
+                                       dictionary.stride == 1),
+            "the paper's stencils take three raw frames at every step");
     require(!raw_ || dictionary.stages.empty(), "stages need time filters");
     for (const TimeFilter& filter : dictionary.time_filters) {
       require(std::ssize(filter.taps) == dictionary.span, "a time filter must have `span` taps");
@@ -76,15 +58,20 @@ class GramBuilder {
   }
 
   void run() {
+    parallel_ranges(pair_count(dictionary_.terms()), 1, pitch_ < 1 << 10 ? 1 : threads_,
+                    [&](Index begin, Index end) {
+                      std::fill(gram_ + begin * pitch_, gram_ + end * pitch_, 0.0);
+                    });
     if (movie_.frames() < dictionary_.span || movie_.pixels() == 0) return;
     const Index rows = (movie_.frames() - dictionary_.span) / dictionary_.stride + 1;
     // Blocks begin at the same rows for every memory order and thread count, so the sums agree.
     const Index row_size = movie_.pixels() * (raw_ ? 1 : planes_) + 64 * dictionary_.stride;
     const Index fitting = kBlockSamples / row_size;
-    const Index block = raw_ ? round_up(fitting + 1, kBatch) : std::max<Index>(fitting, 4);
+    const Index block = raw_ ? round_up(fitting / 2 + 1, 2 * kBatch) : std::max<Index>(fitting, 4);
     for (Index first = 0; first < rows; first += block) {
       const Index count = std::min(block, rows - first);
-      add_rows(raw_ ? raw_planes(first, count) : filtered_planes(first, count), count);
+      const Planes planes = raw_ ? raw_planes(first, count) : filtered_planes(first, count);
+      dictionary_.paper_axes ? add_paper(planes, count) : add_rows(planes, count);
     }
   }
 
@@ -123,9 +110,8 @@ class GramBuilder {
 
   Planes filtered_planes(Index first_row, Index rows) {
     double* planes = scratch(rows * planes_);
-    for_pixels(0, frames_of(rows), [&](Index begin, Index end) {
-      filter_time(first_row, rows, begin, end, planes);
-    });
+    for_pixels(0, frames_of(rows),
+               [&](Index begin, Index end) { filter_time(first_row, rows, begin, end, planes); });
     Index output = std::ssize(dictionary_.time_filters);
     for (std::size_t s = 0; s < dictionary_.stages.size(); ++s) {
       const auto& stage = dictionary_.stages[s];
@@ -180,10 +166,24 @@ class GramBuilder {
     }
   }
 
+  void add_paper(const Planes& planes, Index rows) const {
+    const Index axes = dictionary_.paper_axes;
+    const Index shifts[] = {1, movie_.shape[3], movie_.shape[3] * movie_.shape[2]};
+    const auto add = axes == 1   ? add_paper_rows<1>
+                     : axes == 2 ? add_paper_rows<2>
+                                 : add_paper_rows<3>;
+    for_pixels(shifts[axes - 1], rows, [&](Index begin, Index end) {
+      for (Index pixel = begin; pixel < end; pixel += kLanes) {
+        add(planes.data + pixel, planes.pitch, shifts, rows, gram_ + pixel, pitch_);
+      }
+    });
+  }
+
   void add_rows(const Planes& planes, Index rows) const {
     const Index terms = std::ssize(dictionary_.columns), width = round_up(terms, kTile);
     std::vector<PlacedFilter> filters;
-    for (const Column& column : dictionary_.columns) filters.emplace_back(column.filter, planes.pitch);
+    for (const Column& column : dictionary_.columns)
+      filters.emplace_back(column.filter, planes.pitch);
     const Index centre = dictionary_.span / 2 * planes.pitch;
 
     for_pixels(column_reach_, rows, [&](Index begin, Index end) {
@@ -215,14 +215,8 @@ class GramBuilder {
             }
           }
           for (Index i = 0; i < kGroupPacks; ++i) {
-            const Pack* columns = &waiting[i * kBatch * width];
-            double* gram = gram_ + pixel + i * kLanes;
-            for (Index top = 0; top < terms; top += kTile) {
-              for (Index left = 0; left < top; left += kTile) {
-                add_tile<false>(columns, width, batch, terms, top, left, gram, pitch_);
-              }
-              add_tile<true>(columns, width, batch, terms, top, top, gram, pitch_);
-            }
+            add_products(&waiting[i * kBatch * width], batch, terms, gram_ + pixel + i * kLanes,
+                         pitch_);
           }
         }
       }
@@ -243,7 +237,11 @@ class GramBuilder {
 
 }  // namespace
 
-void accumulate_gram(const Movie& movie, const Dictionary& dictionary, double* gram, int threads) {
+Index Dictionary::terms() const {
+  return paper_axes ? paper_terms(paper_axes) : std::ssize(columns);
+}
+
+void build_gram(const Movie& movie, const Dictionary& dictionary, double* gram, int threads) {
   GramBuilder(movie, dictionary, gram, threads).run();
 }
 

@@ -40,9 +40,13 @@ struct Dictionary {
   std::vector<TimeFilter> time_filters;
   std::vector<std::vector<Filter>> stages;
   std::vector<Column> columns;
+  std::uint8_t
+      paper_axes;  // if not 0, the columns are those of paper_stencil.hpp for this many axes
+
+  Index terms() const;
 };
 
-// Adds to `gram`: pair_count(columns) planes that lie plane_pitch(pixels) apart.
-void accumulate_gram(const Movie& movie, const Dictionary& dictionary, double* gram, int threads);
+// Writes `gram`: pair_count(terms) planes that lie plane_pitch(pixels) apart.
+void build_gram(const Movie& movie, const Dictionary& dictionary, double* gram, int threads);
 
 }  // namespace wavelens::pde

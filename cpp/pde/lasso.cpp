@@ -10,10 +10,10 @@ namespace {
 
 constexpr int kSweeps = 6;
 constexpr double kFaint = 1e-2;
-constexpr double kSlack = 2e-15;      // rounding in a gradient of order one
-constexpr double kOptimal = 1e-9;     // the largest violation that counts as converged
-constexpr double kSingular = 1e-13;   // a pivot or eigenvalue below this is rounding
-constexpr double kSilent = 1e-280;    // an energy below this has lost digits to underflow
+constexpr double kSlack = 2e-15;     // rounding in a gradient of order one
+constexpr double kOptimal = 1e-9;    // the largest violation that counts as converged
+constexpr double kSingular = 1e-13;  // a pivot or eigenvalue below this is rounding
+constexpr double kSilent = 1e-280;   // an energy below this has lost digits to underflow
 
 // One pixel in each lane. Lanes never influence each other, so results do not depend on how the
 // pixels are grouped.
@@ -38,7 +38,8 @@ class PackLasso {
     for (Index i = 0; i < n_; ++i) {
       const Index at = i * problem_.pixels + pixel;
       store_first(result.weights + at, weights_[i], count);
-      store_first(result.coefficients + at, refitted[i] * inverse_norm_[i] / problem_.scales[i], count);
+      store_first(result.coefficients + at, refitted[i] * inverse_norm_[i] / problem_.scales[i],
+                  count);
       store_first(result.active + at, active_[i], count);
     }
   }
@@ -57,7 +58,8 @@ class PackLasso {
       inverse_norm_[i] = keep_if(usable_[i], 1 / sqrt(unit_(i, i)));
       signs_[i] = keep_if(usable_[i], broadcast(problem_.signs[i]));
       for (Index j = 0; j < i; ++j) {
-        unit_(i, j) = keep_if(usable_[i] & usable_[j], unit_(i, j) * inverse_norm_[i] * inverse_norm_[j]);
+        unit_(i, j) =
+            keep_if(usable_[i] & usable_[j], unit_(i, j) * inverse_norm_[i] * inverse_norm_[j]);
       }
       unit_(i, i) = broadcast(1);
     }
@@ -150,7 +152,8 @@ class PackLasso {
     Pack worst{};
     for (Index i = 0; i < n_; ++i) {
       const Pack force = pull(i);
-      worst = max(worst, weights_[i] == 0 ? abs(force) - limit : abs(force - limit * sign_of(weights_[i])));
+      worst = max(
+          worst, weights_[i] == 0 ? abs(force) - limit : abs(force - limit * sign_of(weights_[i])));
     }
     return worst;
   }
@@ -197,7 +200,9 @@ class PackLasso {
     for (Index i = 0; i < size; ++i) solution[kept[i]][lane] = answer[i];
   }
 
-  static Pack sign_of(Pack x) { return keep_if(x > 0, broadcast(1)) - keep_if(x < 0, broadcast(1)); }
+  static Pack sign_of(Pack x) {
+    return keep_if(x > 0, broadcast(1)) - keep_if(x < 0, broadcast(1));
+  }
 
   const LassoProblem& problem_;
   Index n_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 
 #include "support/index.hpp"
@@ -10,6 +11,7 @@
 namespace wavelens {
 
 // Calls body(i) for each i in [0, count). The first exception is rethrown on the calling thread.
+// With as many calls as threads, each thread gets the same i every time, and keeps its cache.
 template <class Body>
 void parallel_for(Index count, int threads, Body&& body) {
   const int team = static_cast<int>(std::min<Index>(threads, count));
@@ -18,17 +20,16 @@ void parallel_for(Index count, int threads, Body&& body) {
     return;
   }
   std::exception_ptr failure;
+  std::atomic_flag failed;
+  std::atomic<Index> next = team;
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(team) schedule(dynamic)
+#pragma omp parallel for num_threads(team) schedule(static)
 #endif
-  for (Index i = 0; i < count; ++i) {
+  for (int member = 0; member < team; ++member) {
     try {
-      body(i);
+      for (Index i = member; i<count; i = count> team ? next++ : count) body(i);
     } catch (...) {
-#ifdef _OPENMP
-#pragma omp critical(wavelens_failure)
-#endif
-      if (!failure) failure = std::current_exception();
+      if (!failed.test_and_set()) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);

@@ -42,6 +42,16 @@ inline void store(Scalar* to, Vector value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// For a value with several uses. Compilers otherwise fold a fresh load into each of them.
+template <class Vector, class Scalar>
+inline Vector load_once(const Scalar* from) {
+  Vector value = load<Vector>(from);
+#ifdef __AVX2__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 // The first `count` lanes only, for the end of an array; the other lanes load as zero.
 inline Pack load_first(const double* from, Index count) {
   if (count >= kLanes) return load(from);

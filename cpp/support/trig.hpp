@@ -41,10 +41,14 @@ inline Pack alternating_series(Pack square) {
     }
     return terms;
   }();
-  Pack total = broadcast(kTerms[count - 1]);
+  // Even and odd terms apart, which halves the chain of dependent operations.
+  const Pack fourth = square * square;
+  Pack total[2];
 #pragma GCC unroll 16
-  for (int i = count - 2; i >= 0; --i) total = total * square + kTerms[i];
-  return total;
+  for (int i = count - 1; i >= 0; --i) {
+    total[i % 2] = i + 2 >= count ? broadcast(kTerms[i]) : total[i % 2] * fourth + kTerms[i];
+  }
+  return total[0] + square * total[1];
 }
 
 [[gnu::noinline, gnu::cold]] inline Pack mend_large(Pack x, Pack result, bool cosine) {

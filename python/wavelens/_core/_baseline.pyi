@@ -18,13 +18,16 @@ def gram(
     time_filters: Sequence[tuple[str, Sequence[float]]],
     stages: Sequence[Sequence[_Taps]],
     columns: Sequence[tuple[_Taps, str, bool]],
+    paper_axes: int,
     threads: int,
     /,
 ) -> _Reals: ...
 def lasso(
     gram: _Reals, signs: _Reals, scales: _Reals, penalty: float, threshold: float, threads: int, /
 ) -> tuple[_Reals, _Reals, _Flags, _Flags]: ...
-def zero_phase_filter(samples: NDArray[Any], sections: _Reals, settled: _Reals, threads: int, /) -> _Reals: ...
+def zero_phase_filter(
+    samples: NDArray[Any], sections: _Reals, settled: _Reals, threads: int, /
+) -> _Reals: ...
 def green(
     receivers: _Reals, sources: _Reals, k: _Reals, impedance: float, normals: _Reals | None, threads: int, /
 ) -> _Complexes: ...

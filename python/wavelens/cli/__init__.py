@@ -12,7 +12,9 @@ from wavelens.cli.demo import demo
 from wavelens.cli.identify import identify
 from wavelens.cli.reconstruct import reconstruct
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for _command in (demo, identify, reconstruct):
     app.command()(_command)
 

@@ -11,7 +11,9 @@ from wavelens.cli.common import check_destinations
 
 
 def demo(
-    plot: Annotated[Path, Option("--plot", "-o", help="Where to save the picture.")] = Path("wavelens-demo.png"),
+    plot: Annotated[Path, Option("--plot", "-o", help="Where to save the picture.")] = Path(
+        "wavelens-demo.png"
+    ),
 ) -> None:
     """Simulate one problem for each half, solve both, and save a picture."""
     from matplotlib.figure import Figure
@@ -26,18 +28,25 @@ def demo(
     print(f"identify: {maps.summary()}\n  median error in speed: {speed_error:.2%}")
     piston = wl.gallery.piston()
     sources = wl.reconstruct(piston.hologram, piston.grid, "tv")
-    print(f"reconstruct: {sources.summary()}\n  error: {wl.metrics.rmse(sources.strength, piston.strength):.1%}")
+    print(
+        f"reconstruct: {sources.summary()}\n  error: {wl.metrics.rmse(sources.strength, piston.strength):.1%}"
+    )
 
     figure = Figure((12, 7), layout="constrained")
     top, bottom = figure.subplots(2, 3)
     frame, speeds = waves.field.u[-1], {"vmin": 1.9, "vmax": 3.1}
     limit = abs(frame).max()
-    quantity(top[0], frame, maps.coordinates, "One frame of a noisy scan", cmap="RdBu_r", vmin=-limit, vmax=limit)
+    quantity(
+        top[0], frame, maps.coordinates, "One frame of a noisy scan", cmap="RdBu_r", vmin=-limit, vmax=limit
+    )
     quantity(top[1], maps.speed, maps.coordinates, "identify: speed (m/s)", **speeds)
     quantity(top[2], waves.truth["speed"], maps.coordinates, "True speed (m/s)", **speeds)
     positions, plane = piston.hologram.positions, {"y": piston.grid.y, "x": piston.grid.x}
     array = {"y": np.unique(positions[:, 1]), "x": np.unique(positions[:, 0])}
-    heard, strengths = abs(piston.hologram.pressure).reshape(len(array["y"]), -1), {"cmap": "magma", "vmin": 0, "vmax": 1.1}
+    heard, strengths = (
+        abs(piston.hologram.pressure).reshape(len(array["y"]), -1),
+        {"cmap": "magma", "vmin": 0, "vmax": 1.1},
+    )
     quantity(bottom[0], heard / heard.max(), array, "Pressure at 64 microphones (relative)", cmap="magma")
     quantity(bottom[1], abs(sources.strength), plane, "reconstruct: source strength (m³/s)", **strengths)
     quantity(bottom[2], abs(piston.strength), plane, "True strength (m³/s)", **strengths)

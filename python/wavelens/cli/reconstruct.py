@@ -23,7 +23,9 @@ def reconstruct(
     plot: Plot = None,
     pressure: Annotated[str, Option(help="The name of the pressures in the file.")] = "pressure",
     positions: Annotated[str, Option(help="The name of the positions in the file.")] = "positions",
-    frequency: Annotated[str, Option(help="The frequency's name in the file, or its value in Hz.")] = "frequency",
+    frequency: Annotated[
+        str, Option(help="The frequency's name in the file, or its value in Hz.")
+    ] = "frequency",
     x: Axis = None,
     y: Axis = None,
     z: Annotated[float, Option(help="The height of the source plane, in m.")] = 0.0,
@@ -42,7 +44,9 @@ def reconstruct(
     """
     check_destinations(file, output, plot)
     wl.set_threads(threads)
-    hologram = wl.read_hologram(file, pressure=pressure, positions=positions, frequency=_name_or_value(frequency))
+    hologram = wl.read_hologram(
+        file, pressure=pressure, positions=positions, frequency=_name_or_value(frequency)
+    )
     grid = wl.Grid(
         np.linspace(*x) if x else wl.Grid.under(hologram.positions).x,
         np.linspace(*y) if y else wl.Grid.under(hologram.positions).y,

@@ -17,8 +17,9 @@ from wavelens.nah import Grid, Hologram
 from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Complexes, Propagator
 
 _SIDE = 0.5
-_GRID = Grid(*[np.linspace(-_SIDE / 2, _SIDE / 2, 41)] * 2)
-_MICROPHONES = Grid(*[np.linspace(-_SIDE / 2, _SIDE / 2, 8)] * 2, z=0.06).points
+_CELLS, _ARRAY = (np.linspace(-_SIDE / 2, _SIDE / 2, count) for count in (41, 8))
+_GRID = Grid(_CELLS, _CELLS)
+_MICROPHONES = Grid(_ARRAY, _ARRAY, z=0.06).points
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,7 @@ def chirped_waves(noise_variance: float = 2.0, seed: int = 0) -> FieldProblem:
     signal's variance.
     """
     corner = np.minimum(*np.indices((120, 120)))
-    speed, attenuation = np.interp(corner, [25, 29], [2.0, 3.0]), 0.1 * (corner >= 59)
+    speed, attenuation = 2 + np.clip((corner - 25) / 4, 0, 1), 0.1 * (corner >= 59)
 
     def drive(frame: Reals, t: float) -> None:
         frame[18, 4], frame[80, 114] = 100 * np.sin(0.002 * np.pi * t**2), 200 * np.sin(0.001 * np.pi * t**2)
@@ -100,7 +100,9 @@ def plate_waves(
     along_x = np.exp(-1j * k * np.outer(np.cos(angle), dx * np.arange(shape[2])))
     fields = (along_y * np.exp(2j * np.pi * rng.random((len(tones), 1, directions)))) @ along_x
     phase = 2 * np.pi * np.outer(dt * np.arange(shape[0]), tones)
-    u = np.tensordot(np.hstack([np.cos(phase), -np.sin(phase)]), np.concatenate([fields.real, fields.imag]), 1)
+    u = np.tensordot(
+        np.hstack([np.cos(phase), -np.sin(phase)]), np.concatenate([fields.real, fields.imag]), 1
+    )
     u /= u.std()
     if noise_ratio:
         u += np.sqrt(noise_ratio) * rng.standard_normal(shape)
@@ -125,7 +127,9 @@ def _leapfrog(
     for t in range(1, frames - 1):
         now = u[t]
         laplacian = now[2:, 1:-1] + now[:-2, 1:-1] + now[1:-1, 2:] + now[1:-1, :-2] - 4 * now[inner]
-        u[t + 1][inner] = (2 * now[inner] - (1 - damping) * u[t - 1][inner] + courant * laplacian) / (1 + damping)
+        u[t + 1][inner] = (2 * now[inner] - (1 - damping) * u[t - 1][inner] + courant * laplacian) / (
+            1 + damping
+        )
         if drive:
             drive(u[t + 1], (t + 1) * dt)
     return u

@@ -33,7 +33,9 @@ class Contents:
                 return self.arrays[name]
             found = [key for key in self.arrays if f"/{key}".lower().endswith(f"/{name}".lower())]
             if len(found) > 1:
-                raise self.error(f"{name!r} could be any of {', '.join(found)}; give the value or the full name")
+                raise self.error(
+                    f"{name!r} could be any of {', '.join(found)}; give the value or the full name"
+                )
             if found:
                 return self.arrays[found[0]]
         return None
@@ -54,7 +56,9 @@ def _flatten(variables: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, N
     for name, value in variables.items():
         if isinstance(value, Mapping):
             yield from _flatten(value, f"{prefix}{name}/")
-        elif isinstance(value, np.ndarray | np.generic | str | int | float | complex) and not name.startswith("__"):
+        elif isinstance(value, np.ndarray | np.generic | str | int | float | complex) and not name.startswith(
+            "__"
+        ):
             yield prefix + name, np.asarray(value)
 
 

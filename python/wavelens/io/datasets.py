@@ -29,7 +29,11 @@ def to_dataset(result: Result) -> xarray.Dataset:
 
 def from_dataset(dataset: xarray.Dataset) -> Maps | Sources:
     attrs = dataset.attrs
-    made = {"method": attrs["method"], "parameters": json.loads(attrs["parameters"]), "version": attrs["wavelens_version"]}
+    made = {
+        "method": attrs["method"],
+        "parameters": json.loads(attrs["parameters"]),
+        "version": attrs["wavelens_version"],
+    }
     return _maps(dataset, made) if attrs["result"] == "Maps" else _sources(dataset, made)
 
 
@@ -40,7 +44,9 @@ def _flags(meanings: list[str]) -> dict[str, Any]:
 def _maps_dataset(maps: Maps) -> xarray.Dataset:
     space = tuple(maps.coordinates)
     pooled = maps.pooled.coefficients if maps.pooled else ByTerm[float]("")
-    variables: dict[str, Any] = {name: (space, getattr(maps, name), {"units": unit}) for name, unit in _MAP_UNITS.items()}
+    variables: dict[str, Any] = {
+        name: (space, getattr(maps, name), {"units": unit}) for name, unit in _MAP_UNITS.items()
+    }
     variables |= {
         "coefficients": (("term", *space), np.stack(list(maps.coefficients.values()))),
         "active": (("term", *space), np.stack(list(maps.active.values()))),
@@ -51,7 +57,10 @@ def _maps_dataset(maps: Maps) -> xarray.Dataset:
         "converged": ((), maps.converged),
     }
     coordinates = {axis: (axis, values, {"units": "m"}) for axis, values in maps.coordinates.items()}
-    attrs = {"equation": maps.equation or "none", "pooled_equation": maps.pooled.family if maps.pooled else "none"}
+    attrs = {
+        "equation": maps.equation or "none",
+        "pooled_equation": maps.pooled.family if maps.pooled else "none",
+    }
     return xarray.Dataset(variables, {"term": list(maps.coefficients), **coordinates}, attrs)
 
 
@@ -60,6 +69,7 @@ def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
     names, frequency = [str(name) for name in dataset["term"].values], float(dataset["frequency"])
     pooled = {name: value for name, value in zip(names, dataset["pooled"].values, strict=True) if value}
     equation = dataset.attrs["equation"]
+    arrays: dict[str, Any] = {name: dataset[name].values for name in (*_MAP_UNITS, "family", "reason")}
     return Maps(
         equation=None if equation == "none" else equation,
         pooled=Equation.of(dataset.attrs["pooled_equation"], pooled, space, frequency) if pooled else None,
@@ -68,7 +78,7 @@ def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
         frequency=frequency,
         coordinates={axis: dataset[axis].values for axis in space},
         converged=bool(dataset["converged"]),
-        **{name: dataset[name].values for name in (*_MAP_UNITS, "family", "reason")},
+        **arrays,
         **made,
     )
 
@@ -96,10 +106,16 @@ def _sources_dataset(sources: Sources) -> xarray.Dataset:
 
 
 def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
-    values = {str(name): array.values if array.ndim else array.values.item() for name, array in dataset.variables.items()}
+    values: dict[str, Any] = {
+        str(name): array.values if array.ndim else array.values.item()
+        for name, array in dataset.variables.items()
+    }
     return Sources(
         grid=Grid(values["x"], values["y"], values["z"]),
         hologram=Hologram(values["pressure"], values["positions"], values["frequency"]),
-        **{name: values[name] for name in ("strength", "strength_error", "sound_speed", "density", *_PER_FREQUENCY)},
+        **{
+            name: values[name]
+            for name in ("strength", "strength_error", "sound_speed", "density", *_PER_FREQUENCY)
+        },
         **made,
     )

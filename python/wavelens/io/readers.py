@@ -36,7 +36,11 @@ def read_wavefield(
     contents = Contents(path)
     if axes is None:
         axes = str(contents.require("axes", "give the order of the array's axes, such as axes='xyt'"))
-    u = _field_array(contents, len(axes)) if variable is None else contents.require(variable, "check variable=")
+    u = (
+        _field_array(contents, len(axes))
+        if variable is None
+        else contents.require(variable, "check variable=")
+    )
     steps: dict[str, Any] = {
         "dx": contents.require("dx", "give dx in metres") if dx is None else dx,
         "dy": contents.find("dy") if dy is None else dy,
@@ -62,7 +66,9 @@ def _field_array(contents: Contents, dimensions: int) -> NDArray[Any]:
     most = max((array.ndim for array in arrays.values()), default=0)
     names = [name for name, array in arrays.items() if array.ndim == most]
     if most != dimensions:
-        raise contents.error(f"axes names {dimensions} axes, but the field seems to have {most}; check axes, or give variable")
+        raise contents.error(
+            f"axes names {dimensions} axes, but the field seems to have {most}; check axes, or give variable"
+        )
     if len(names) > 1:
         raise contents.error(f"the field could be any of {', '.join(names)}; choose one with variable")
     return arrays[names[0]]
@@ -83,7 +89,9 @@ def read_hologram(
     contents = Contents(path)
     given = {"pressure": pressure, "positions": positions, "frequency": frequency}
     p, xyz, f = (
-        contents.require(value, f"give {key} as a variable's name or as a value") if isinstance(value, str) else np.asarray(value)
+        contents.require(value, f"give {key} as a variable's name or as a value")
+        if isinstance(value, str)
+        else np.asarray(value)
         for key, value in given.items()
     )
     if xyz.ndim == 2 and xyz.shape[1] != 3:

@@ -34,15 +34,23 @@ class Solution:
     converged: NDArray[np.bool_]
 
 
-def solve_spectral(G: Propagator, pressure: Complexes, method: str, weight: Reals | None, snr_db: Reals | None) -> Solution:
+def solve_spectral(
+    G: Propagator, pressure: Complexes, method: str, weight: Reals | None, snr_db: Reals | None
+) -> Solution:
     spectrum = Spectrum.of(G, pressure)
     if weight is None:
         # Eq. 25 of the paper would make λ depend on the gain of p, which this penalty must not.
-        weight = spectrum.best_weight(method == "tsvd") if snr_db is None else spectrum.largest**2 * 10 ** (-snr_db / 10)
+        weight = (
+            spectrum.best_weight(method == "tsvd")
+            if snr_db is None
+            else spectrum.largest**2 * 10 ** (-snr_db / 10)
+        )
     strengths = spectrum.solve(weight, method == "tsvd")
     delicate = np.maximum(weight, spectrum.values[:, -1] ** 2) < 0.5 * 10.0**LOWEST * spectrum.largest**2
     if delicate.any():
-        strengths[delicate] = Spectrum.of(G[delicate], pressure[delicate], precise=True).solve(weight[delicate], method == "tsvd")
+        strengths[delicate] = Spectrum.of(G[delicate], pressure[delicate], precise=True).solve(
+            weight[delicate], method == "tsvd"
+        )
     return Solution(strengths, weight, np.zeros(len(weight), np.intp), np.ones(len(weight), bool))
 
 
@@ -77,4 +85,6 @@ def solve_iterative(
         stopping.max_iterations,
         _core.get_threads(),
     )
-    return Solution(strengths * (size / largest)[:, np.newaxis], weight, iterations, residuals <= stopping.tolerance)
+    return Solution(
+        strengths * (size / largest)[:, np.newaxis], weight, iterations, residuals <= stopping.tolerance
+    )

@@ -78,5 +78,7 @@ def _axis(name: str, values: ArrayLike) -> NDArray[np.float64]:
     steps = np.diff(axis)
     # One percent admits coordinates that were rounded when they were written down.
     if not steps.all() or np.ptp(steps) > 0.02 * abs(steps.mean()):
-        raise ValueError(f"{name} must be evenly spaced, but its steps run from {steps.min():g} to {steps.max():g}")
+        raise ValueError(
+            f"{name} must be evenly spaced, but its steps run from {steps.min():g} to {steps.max():g}"
+        )
     return axis

@@ -76,17 +76,21 @@ def reconstruct(
         parameters |= asdict(stopping)
 
     def solve(part: slice) -> classical.Solution:
-        problem = G[part], pressure[part], method, *(None if each is None else each[part] for each in (weight, snr))
+        hints = None if weight is None else weight[part], None if snr is None else snr[part]
         if method in classical.SPECTRAL:
-            return classical.solve_spectral(*problem)
-        return classical.solve_iterative(*problem, len(grid.x), stopping)
+            return classical.solve_spectral(G[part], pressure[part], method, *hints)
+        return classical.solve_iterative(G[part], pressure[part], method, *hints, len(grid.x), stopping)
 
     batch = max(_BATCH_ENTRIES // (len(G.receivers) * (len(G.receivers) + 256)), 2 * _core.get_threads())
     parts = [solve(slice(first, first + batch)) for first in range(0, len(pressure), batch)]
-    solution = classical.Solution(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(parts[0])))
+    solution = classical.Solution(
+        *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(parts[0]))
+    )
     if not solution.converged.all():
         where = describe_frequencies(np.ravel(hologram.frequency)[~solution.converged])
-        warnings.warn(f"{method} did not converge at {where}; raise max_iterations", ConvergenceWarning, stacklevel=2)
+        warnings.warn(
+            f"{method} did not converge at {where}; raise max_iterations", ConvergenceWarning, stacklevel=2
+        )
 
     def shaped(values: NDArray[Any]) -> Any:
         return values if np.ndim(hologram.frequency) else values[0] if values.ndim > 1 else values.item()
@@ -112,7 +116,9 @@ def _per_frequency(name: str, value: ArrayLike | None, count: int, low: float, h
         return None
     values = _checks.finite(name, value)
     if values.shape not in ((), (1,), (count,)):
-        raise ValueError(f"{name} must be a number or one for each of {count} frequencies, got shape {values.shape}")
+        raise ValueError(
+            f"{name} must be a number or one for each of {count} frequencies, got shape {values.shape}"
+        )
     if ((values < low) | (values > high)).any():
         raise ValueError(f"{name} must lie between {low} and {high}, got {value}")
     return np.full(count, values)

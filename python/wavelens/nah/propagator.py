@@ -26,10 +26,14 @@ class Propagator:
     impedance: float  # ρc
 
     @classmethod
-    def of(cls, receivers: Reals, sources: Reals, frequency: ArrayLike, sound_speed: float, density: float) -> "Propagator":
+    def of(
+        cls, receivers: Reals, sources: Reals, frequency: ArrayLike, sound_speed: float, density: float
+    ) -> "Propagator":
         sound_speed = _checks.positive("sound_speed", sound_speed, "m/s")
         impedance = sound_speed * _checks.positive("density", density, "kg/m³")
-        return cls(receivers.reshape(-1, 3), sources, 2 * np.pi / sound_speed * np.ravel(frequency), impedance)
+        return cls(
+            receivers.reshape(-1, 3), sources, 2 * np.pi / sound_speed * np.ravel(frequency), impedance
+        )
 
     def __getitem__(self, frequencies: slice | NDArray[Any]) -> "Propagator":
         return replace(self, wavenumbers=self.wavenumbers[frequencies])

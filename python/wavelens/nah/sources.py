@@ -67,7 +67,9 @@ class Sources(Result):
 
         # On a regular grid the double sum needs only the autocorrelation of q.
         padded = [fft.next_fast_len(2 * size - 1) for size in self.grid.shape]
-        dy, dx = (step * fft.fftfreq(size, 1 / size) for step, size in zip(self.grid.steps, padded, strict=True))
+        dy, dx = (
+            step * fft.fftfreq(size, 1 / size) for step, size in zip(self.grid.steps, padded, strict=True)
+        )
         distance = np.hypot(dy[:, np.newaxis], dx)
         k = 2 * np.pi * np.ravel(self.frequency) / self.sound_speed
         sums = [
@@ -124,4 +126,5 @@ class Sources(Result):
         return "\n".join(lines)
 
     def __repr__(self) -> str:
-        return f"<Sources {'×'.join(map(str, self.strength.shape))}: {self.method} at {describe_frequencies(self.frequency)}>"
+        shape = "×".join(map(str, self.strength.shape))
+        return f"<Sources {shape}: {self.method} at {describe_frequencies(self.frequency)}>"

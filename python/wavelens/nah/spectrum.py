@@ -41,7 +41,9 @@ class Spectrum:
         kept = squares > (np.maximum(weight, rounding) if truncate else rounding)
         if not truncate:  # a mode whose value was rounded to zero still carries s/λ
             kept |= weight > 1e14 * rounding
-        gains = np.divide(1, squares if truncate else squares + weight, out=np.zeros_like(squares), where=kept)
+        gains = np.divide(
+            1, squares if truncate else squares + weight, out=np.zeros_like(squares), where=kept
+        )
         return self.G.back_propagate(np.einsum("fk,fkm->fm", self.projection * gains, self.vectors))
 
     def signal_shares(self) -> tuple[Reals, Reals]:
@@ -53,14 +55,18 @@ class Spectrum:
         """
         microphones, rank = self.pressure.shape[1], self.values.shape[1]
         total = (abs(self.pressure) ** 2).sum(1, keepdims=True)
-        energies = np.divide(abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0)
+        energies = np.divide(
+            abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0
+        )
         signal = self._squares[:, np.newaxis, np.newaxis] ** (1 + _DECAYS[:, np.newaxis, np.newaxis])
         noise = signal.sum(-1) / microphones * _NOISE_SHARES  # (F, decays, levels)
         precision = 1 / (signal + noise[..., np.newaxis])
         scale = np.einsum("fdlk,fk->fdl", precision, energies)
         if rank < microphones:  # the part of p that no source can produce
             scale += np.maximum(1 - energies.sum(1), 0)[:, np.newaxis, np.newaxis] / noise
-        evidence = np.log(precision).sum(-1) - (microphones - rank) * np.log(noise) - microphones * np.log(scale)
+        evidence = (
+            np.log(precision).sum(-1) - (microphones - rank) * np.log(noise) - microphones * np.log(scale)
+        )
         belief = np.exp(evidence - evidence.max((1, 2), keepdims=True))
         belief /= belief.sum((1, 2), keepdims=True)
         shares = 1 - np.einsum("fdl,fdlk->fk", belief * noise, precision)
@@ -70,7 +76,9 @@ class Spectrum:
         """The λ whose solution is closest to the posterior mean, and so has the least expected error."""
         squares = self._squares[:, np.newaxis]
         weights = 10.0 ** np.arange(LOWEST, HIGHEST, 0.1)
-        passed = squares > weights[:, np.newaxis] if truncate else squares / (squares + weights[:, np.newaxis])
+        passed = (
+            squares > weights[:, np.newaxis] if truncate else squares / (squares + weights[:, np.newaxis])
+        )
         miss = (passed - self.signal_shares()[0][:, np.newaxis]) ** 2
         error = np.einsum("flk,fk->fl", miss, abs(self.projection) ** 2 / self._squares)
         return weights[error.argmin(1)] * self.largest**2

@@ -30,7 +30,9 @@ class Pixels:
     reason: NDArray[np.uint8]
 
 
-def assemble(field: Wavefield, terms: Sequence[Term], pixels: Pixels, frequency: float, **fields: Any) -> Maps:
+def assemble(
+    field: Wavefield, terms: Sequence[Term], pixels: Pixels, frequency: float, **fields: Any
+) -> Maps:
     """`fields` are the remaining attributes of `Maps`."""
     counts = np.bincount(pixels.family.ravel(), minlength=len(NAMES))
     named = counts[OTHER + 1 :]
@@ -61,7 +63,9 @@ def _dominant(family: NDArray[np.uint8], active: NDArray[np.bool_]) -> str | Non
     return NAMES[int(counts.argmax())]
 
 
-def one_equation(field: Wavefield, terms: Sequence[Term], coefficients: Reals, family: int, frequency: float) -> Equation | None:
+def one_equation(
+    field: Wavefield, terms: Sequence[Term], coefficients: Reals, family: int, frequency: float
+) -> Equation | None:
     """The equation with these coefficients, which are zero for the terms that it lacks."""
     name = NAMES[family]
     kept = {term.name: value for term, value in zip(terms, coefficients, strict=True) if value}

@@ -23,6 +23,12 @@ Kernels = Sequence[Reals]  # correlation taps of odd length, for the derivative 
 STENCILS = [[1.0], [-0.5, 0, 0.5], [1.0, -2, 1], [-0.5, 1, 0, -1, 0.5], [1.0, -4, 6, -4, 1]]
 
 
+def paper_terms(space: str) -> list[str]:
+    """Eqs. 21 and 24."""
+    per_axis = [form.format(axis) for form in ("u*u_{}", "u_{0}{0}", "u_t{}") for axis in space[::-1]]
+    return ["u_t", "u_tt", *per_axis, "sin(u)"]
+
+
 def diagonal(terms: int) -> list[int]:
     """Where a Gram array holds each term's energy."""
     return [i * (i + 3) // 2 for i in range(terms)]
@@ -40,18 +46,25 @@ def stencil_reach(terms: Sequence[Term]) -> list[int]:
 
 def stencil_gram(u: NDArray[Any], terms: Sequence[Term], steps: tuple[float, ...]) -> Reals:
     """Second-order central differences, read straight from the frames."""
+    if [term.name for term in terms] == paper_terms("zyx"[-len(steps) :]):
+        return _core.kernels.gram(as_movie(u), 3, 1, [], [], [], len(steps), _core.get_threads())
     reach, shifts = stencil_reach(terms)[0], _shifts(u)
     columns = []
     for term in terms:
         taps: dict[tuple[int, int], float] = {}
         for weight, orders in term.weighted_parts(steps):
-            for (frame, in_time), *rest in product(*(_offsets(STENCILS[n]) for n in (term.time_order, *orders))):
-                place = reach + frame, sum(offset * shift for (offset, _), shift in zip(rest, shifts, strict=True))
+            for (frame, in_time), *rest in product(
+                *(_offsets(STENCILS[n]) for n in (term.time_order, *orders))
+            ):
+                place = (
+                    reach + frame,
+                    sum(offset * shift for (offset, _), shift in zip(rest, shifts, strict=True)),
+                )
                 taps[place] = taps.get(place, 0) + weight * in_time * math.prod(w for _, w in rest)
         advective = term.function == "half_square"  # the published form is u times a difference
         function = "identity" if advective else term.function
         columns.append(([(*place, weight) for place, weight in taps.items()], function, advective))
-    return _core.kernels.gram(as_movie(u), 2 * reach + 1, 1, [], [], columns, _core.get_threads())
+    return _core.kernels.gram(as_movie(u), 2 * reach + 1, 1, [], [], columns, 0, _core.get_threads())
 
 
 def separable_gram(
@@ -70,11 +83,16 @@ def separable_gram(
     wanted = sorted({(term.function, term.time_order, *orders) for term in terms for _, orders in term.parts})
     # A plane is named by what has been applied so far: (function, time order, z order, y order).
     planes = {key: i for i, key in enumerate(dict.fromkeys(full[:2] for full in wanted))}
-    time_filters = [(function, taps.tolist()) for function, taps in (in_time[key[0], key[1]] for key in planes)]
+    time_filters = [
+        (function, taps.tolist()) for function, taps in (in_time[key[0], key[1]] for key in planes)
+    ]
 
     def taps_of(key: tuple[Any, ...], weight: float = 1.0) -> Taps:
         axis, plane = len(key) - 3, planes[key[:-1]]
-        return [(plane, offset * shifts[axis], weight * w) for offset, w in _offsets(in_space[axis][key[-1]].tolist())]
+        return [
+            (plane, offset * shifts[axis], weight * w)
+            for offset, w in _offsets(in_space[axis][key[-1]].tolist())
+        ]
 
     stages = []
     for axis in range(len(shifts) - 1):
@@ -84,10 +102,16 @@ def separable_gram(
     columns = []
     for term in terms:
         parts = term.weighted_parts(steps)
-        taps = [tap for weight, orders in parts for tap in taps_of((term.function, term.time_order, *orders), weight)]
+        taps = [
+            tap
+            for weight, orders in parts
+            for tap in taps_of((term.function, term.time_order, *orders), weight)
+        ]
         columns.append((taps, "identity", False))
     span = len(time_filters[0][1])
-    return _core.kernels.gram(as_movie(u), span, stride, time_filters, stages, columns, _core.get_threads())
+    return _core.kernels.gram(
+        as_movie(u), span, stride, time_filters, stages, columns, 0, _core.get_threads()
+    )
 
 
 def _offsets(kernel: Sequence[float]) -> list[tuple[int, float]]:

@@ -62,16 +62,23 @@ def _axes_of(term: Term) -> list[int]:
 def normalise(terms: Sequence[Term], coefficients: Reals, active: Flags) -> Reals:
     """Scale each pixel's coefficients so that its highest time derivative has 1."""
     lead = np.full(coefficients.shape[1:], np.nan)
-    for i in sorted(range(len(terms)), key=lambda i: (not terms[i].space_order and terms[i].time_order, terms[i].time_order)):
+    for i in sorted(
+        range(len(terms)),
+        key=lambda i: (not terms[i].space_order and terms[i].time_order, terms[i].time_order),
+    ):
         np.copyto(lead, coefficients[i], where=active[i] & (coefficients[i] != 0))
     return coefficients / lead
 
 
-def classify(terms: Sequence[Term], coefficients: Reals, active: Flags, silent: Flags | None = None) -> NDArray[np.uint8]:
+def classify(
+    terms: Sequence[Term], coefficients: Reals, active: Flags, silent: Flags | None = None
+) -> NDArray[np.uint8]:
     """The family's code at each pixel. `silent` marks terms that vanish, and so cannot be missed."""
     shape = active.shape[1:]
     present = {role: np.zeros(shape, bool) for role in (*_ROLES.values(), "sine", "advection", "other")}
-    covered = {role: np.zeros((len(terms[0].parts[0][1]), *shape), bool) for role in ("laplacian", "biharmonic")}
+    covered = {
+        role: np.zeros((len(terms[0].parts[0][1]), *shape), bool) for role in ("laplacian", "biharmonic")
+    }
     for i, term in enumerate(terms):
         role = role_of(term)
         present[role] |= active[i]
@@ -87,7 +94,9 @@ def classify(terms: Sequence[Term], coefficients: Reals, active: Flags, silent: 
         roles |= flags * np.uint16(bits[role])
     family = np.where(active.sum(0) >= 2, OTHER, NONE).astype(np.uint8)
     for name, (needed, optional) in FAMILIES.items():
-        family[(roles & ~np.uint16(sum(bits[role] for role in optional))) == sum(bits[role] for role in needed)] = NAMES.index(name)
+        family[
+            (roles & ~np.uint16(sum(bits[role] for role in optional))) == sum(bits[role] for role in needed)
+        ] = NAMES.index(name)
     return family
 
 
@@ -108,7 +117,9 @@ def properties(
     with np.errstate(invalid="ignore"):
         speed = np.sqrt(spread)
         if (plate := family == NAMES.index("plate")).any():
-            speed = np.where(plate, np.sqrt(omega * np.sqrt(_isotropic(terms, coefficients, "biharmonic"))), speed)
+            speed = np.where(
+                plate, np.sqrt(omega * np.sqrt(_isotropic(terms, coefficients, "biharmonic"))), speed
+            )
         if (inertia := _isotropic(terms, coefficients, "laplacian_tt")).any():
             speed = np.where(wave & (inertia != 0), np.sqrt(spread + inertia * omega**2), speed)
     values = {

@@ -49,7 +49,9 @@ def identify(
         u_t + u*u_x - 0.1 u_xx = 0
     """
     if not isinstance(field, Wavefield):
-        raise ValueError(f"field must be a Wavefield, got {type(field).__name__}; use Wavefield(u, axes, dt=, dx=)")
+        raise ValueError(
+            f"field must be a Wavefield, got {type(field).__name__}; use Wavefield(u, axes, dt=, dx=)"
+        )
     _checks.choice("method", method, METHODS)
     selection = Selection.of(field, region, time_gate, band)
     maps = identify_published(field, method, selection, terms, signs, threshold, stride)

@@ -51,7 +51,11 @@ def identify_published(
 
     still = still_pixels(u[selection.frames])
     u = (band_pass(u, selection.band, field.dt) if selection.band else u)[selection.frames]
-    gram = dictionary.stencil_gram(u, terms, field.steps) if method == "stencil" else weak_gram(u, terms, field.steps, stride)
+    gram = (
+        dictionary.stencil_gram(u, terms, field.steps)
+        if method == "stencil"
+        else weak_gram(u, terms, field.steps, stride)
+    )
 
     energy = gram[dictionary.diagonal(len(terms))]
     reason = np.zeros(gram.shape[1], np.uint8)
@@ -65,7 +69,7 @@ def identify_published(
     scales = np.array([term.scale(field.dt, field.steps) for term in terms])
     coefficients, active, family, converged = _solve(gram, terms, sign_row, scales, threshold)
     pooled, _, pooled_family, pooled_converged = _solve(total, terms, sign_row, scales, threshold)
-    frequency = _centre_frequency(terms, total[:, 0], field.dt, selection.band)
+    frequency = _centre_frequency(u, np.flatnonzero(reason == Reason.FOUND), field.dt)
     pixels = Pixels(
         selection.embed(coefficients, box, np.nan),
         selection.embed(active, box, False),
@@ -88,7 +92,9 @@ def identify_published(
 def _solve(
     gram: Reals, terms: Sequence[Term], signs: Reals, scales: Reals, threshold: float
 ) -> tuple[Reals, NDArray[np.bool_], NDArray[np.uint8], bool]:
-    _, coefficients, active, converged = _core.kernels.lasso(gram, signs, scales, PENALTY, threshold, _core.get_threads())
+    _, coefficients, active, converged = _core.kernels.lasso(
+        gram, signs, scales, PENALTY, threshold, _core.get_threads()
+    )
     coefficients = normalise(terms, coefficients, active)
     silent = gram[dictionary.diagonal(len(terms))] == 0
     return coefficients, active, classify(terms, coefficients, active, silent), bool(converged.all())
@@ -97,9 +103,8 @@ def _solve(
 def _dictionary(
     space: str, names: Sequence[str] | Mapping[str, float] | None, signs: Sequence[float] | None
 ) -> tuple[list[Term], Reals]:
-    if names is None:  # Eqs. 21 and 24
-        per_axis = [form.format(axis) for form in ("u*u_{}", "u_{0}{0}", "u_t{}") for axis in space[::-1]]
-        names = ["u_t", "u_tt", *per_axis, "sin(u)"]
+    if names is None:
+        names = dictionary.paper_terms(space)
     elif isinstance(names, Mapping):
         if signs is not None:
             raise ValueError("terms already gives each term's sign; leave signs out")
@@ -111,23 +116,27 @@ def _dictionary(
     return terms, row
 
 
-def _require_samples(shape: tuple[int, ...], axes: str, method: str, reach: list[int], terms: int, stride: int) -> None:
+def _require_samples(
+    shape: tuple[int, ...], axes: str, method: str, reach: list[int], terms: int, stride: int
+) -> None:
     # With no more rows than terms, some combination of the terms always vanishes.
     needed = [2 * reach[0] + 1 + terms * stride, *(2 * each + 1 for each in reach[1:])]
     for axis, size, least in zip(axes, shape, needed, strict=True):
         if size < least:
             remedy = "; use a smaller stride" if axis == "t" and stride > 1 else ""
-            raise ValueError(f"too few samples along {axis}: method={method!r} needs {least}, got {size}{remedy}")
+            raise ValueError(
+                f"too few samples along {axis}: method={method!r} needs {least}, got {size}{remedy}"
+            )
 
 
-def _centre_frequency(terms: Sequence[Term], total: Reals, dt: float, band: Interval | None) -> float:
-    """The band's middle, or else the frequency at which u_tt and u_t have their measured ratio."""
-    if band:
-        return (band[0] + band[1]) / 2
-    energy = {term.name: total[i] for term, i in zip(terms, dictionary.diagonal(len(terms)), strict=True)}
-    if not energy.get("u_t") or "u_tt" not in energy:
+def _centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> float:
+    """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
+    if not found.size:
         return np.nan
-    return float(np.sqrt(energy["u_tt"] / energy["u_t"]) / (2 * np.pi * dt))
+    series = u[:, *np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].T.astype(float)
+    power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
+    power[power < min(2 * np.median(power), power.max())] = 0
+    return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan
 
 
 def band_pass(u: NDArray[Any], band: Interval, dt: float) -> NDArray[Any]:
@@ -138,9 +147,13 @@ def band_pass(u: NDArray[Any], band: Interval, dt: float) -> NDArray[Any]:
     open_above = high > 1 - 1e-9
     if low == 0 and open_above:
         return u
-    edges, kind = (high, "lowpass") if low == 0 else (low, "highpass") if open_above else ((low, high), "bandpass")
+    edges, kind = (
+        (high, "lowpass") if low == 0 else (low, "highpass") if open_above else ((low, high), "bandpass")
+    )
     sections = signal.butter(6, edges, kind, output="sos")
-    filtered = _core.kernels.zero_phase_filter(as_movie(u), sections, signal.sosfilt_zi(sections), _core.get_threads())
+    filtered = _core.kernels.zero_phase_filter(
+        as_movie(u), sections, signal.sosfilt_zi(sections), _core.get_threads()
+    )
     return filtered.reshape(u.shape)
 
 

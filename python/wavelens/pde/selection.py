@@ -77,15 +77,19 @@ def _region_mask(field: Wavefield, region: Region | None) -> Flags:
         for axis, limits in region.items():
             index = field.space.index(_checks.choice("an axis of region", axis, list(field.space)))
             positions = field.coordinates[axis]
-            kept = _within(positions, field.steps[index], _checks.interval(f"region[{axis!r}]", limits, "metres"))
+            kept = _within(
+                positions, field.steps[index], _checks.interval(f"region[{axis!r}]", limits, "metres")
+            )
             if not kept.any():
-                raise ValueError(f"region[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m")
+                raise ValueError(
+                    f"region[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m"
+                )
             np.moveaxis(inside, index, 0)[~kept] = False
     elif region is not None:
         inside = np.array(region)
         if inside.dtype != bool or inside.shape != shape or not inside.any():
             raise ValueError(
-                f"region must be like {{'x': (low, high)}}, or a boolean ({', '.join(field.space)}) mask of shape "
+                f"region must be like {{'x': (low, high)}}, or a boolean {field.space} mask of shape "
                 f"{shape} with a true pixel; got {inside.dtype} values of shape {inside.shape}"
             )
     return inside

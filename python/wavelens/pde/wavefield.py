@@ -38,7 +38,14 @@ class Wavefield(Plottable):
     frequency: NDArray[np.float64] | None
 
     def __init__(
-        self, u: ArrayLike, axes: str, *, dt: float, dx: float, dy: float | None = None, dz: float | None = None
+        self,
+        u: ArrayLike,
+        axes: str,
+        *,
+        dt: float,
+        dx: float,
+        dy: float | None = None,
+        dz: float | None = None,
     ) -> None:
         samples = _checks.numbers("u", u, complex_allowed=True)
         if samples.dtype.kind == "c":
@@ -86,7 +93,9 @@ class Wavefield(Plottable):
     ) -> None:
         letters = axes.lower() if isinstance(axes, str) else ""
         if len(letters) != u.ndim:
-            raise ValueError(f"axes={axes!r} must have one letter for each axis of u, whose shape is {u.shape}")
+            raise ValueError(
+                f"axes={axes!r} must have one letter for each axis of u, whose shape is {u.shape}"
+            )
         if first == "f" and "f" not in letters:
             u, letters = u[np.newaxis], "f" + letters
         space = "zyx"[-(len(letters) - 1) :]
@@ -100,7 +109,9 @@ class Wavefield(Plottable):
             for axis, step in zip("zyx", steps, strict=True)
         ]
         ordered = u.transpose([letters.index(axis) for axis in first + space])
-        vars(self).update(u=ordered, space=space, steps=tuple(checked[-len(space) :]), dt=dt, frequency=frequency)
+        vars(self).update(
+            u=ordered, space=space, steps=tuple(checked[-len(space) :]), dt=dt, frequency=frequency
+        )
 
     @property
     def axes(self) -> str:
@@ -123,7 +134,9 @@ class Wavefield(Plottable):
     def coordinates(self) -> dict[str, NDArray[np.float64]]:
         """The positions along each spatial axis, in metres from the first sample."""
         sizes = self.u.shape[1:]
-        return {axis: step * np.arange(n) for axis, step, n in zip(self.space, self.steps, sizes, strict=True)}
+        return {
+            axis: step * np.arange(n) for axis, step, n in zip(self.space, self.steps, sizes, strict=True)
+        }
 
     def __repr__(self) -> str:
         return f"<Wavefield {self.axes} {'×'.join(map(str, self.u.shape))}, {self.u.dtype}>"

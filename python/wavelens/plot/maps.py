@@ -1,5 +1,7 @@
 """The figure of `Maps`."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -37,9 +39,14 @@ def _title(maps: Maps) -> str:
 def _draw_families(axes: Axes, maps: Maps) -> None:
     """Each pixel's equation in colour, or in grey why it has none."""
     labels = [*map(str, NAMES), *(reason.label for reason in Reason)]
-    colours = ["white", "white", *(colormaps["tab10"](i) for i in (0, 2, 3, 1, 4, 5, 6, 9)), *_REASON_COLOURS]
+    colours: list[Any] = [
+        "white",
+        "white",
+        *(colormaps["tab10"](i) for i in (0, 2, 3, 1, 4, 5, 6, 9)),
+        *_REASON_COLOURS,
+    ]
     codes = middle_slice(np.where(maps.family > OTHER, maps.family, len(NAMES) + maps.reason))
-    style = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5}
+    style: dict[str, Any] = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5}
     if codes.ndim == 1:
         unit, scale = length_unit(maps.coordinates)
         axes.pcolormesh(scale * maps.coordinates["x"], [0, 1], [codes, codes], shading="nearest", **style)
@@ -48,4 +55,11 @@ def _draw_families(axes: Axes, maps: Maps) -> None:
         image(axes, codes, maps.coordinates, **style)
     axes.set_title("Equation", fontsize="medium")
     keys = [Patch(facecolor=colours[code], edgecolor="0.4", label=labels[code]) for code in np.unique(codes)]
-    axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), fontsize="small", frameon=False, handlelength=1)
+    axes.legend(
+        handles=keys,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        fontsize="small",
+        frameon=False,
+        handlelength=1,
+    )

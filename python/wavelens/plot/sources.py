@@ -16,9 +16,21 @@ def draw_sources(figure: FigureBase, sources: Sources) -> Size:
     coordinates = {"y": sources.grid.y, "x": sources.grid.x}
 
     axes, size = panels(figure, 2 + (len(frequency) > 1))
-    quantity(axes[0], abs(velocity), coordinates, "Surface velocity (m/s), and microphones", cmap="magma", vmin=0)
+    quantity(
+        axes[0], abs(velocity), coordinates, "Surface velocity (m/s), and microphones", cmap="magma", vmin=0
+    )
     x, y = length_unit(coordinates)[1] * sources.hologram.positions[:, :2].T
-    axes[0].plot(x, y, "o", color="w", markeredgecolor="0.3", markersize=2.5, markeredgewidth=0.4, scalex=False, scaley=False)
+    axes[0].plot(
+        x,
+        y,
+        "o",
+        color="w",
+        markeredgecolor="0.3",
+        markersize=2.5,
+        markeredgewidth=0.4,
+        scalex=False,
+        scaley=False,
+    )
     shape = (velocity / peak).real
     quantity(axes[1], shape, coordinates, "Shape at the moment of the peak", cmap="RdBu_r", vmin=-1, vmax=1)
     if len(frequency) > 1:

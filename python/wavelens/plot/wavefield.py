@@ -49,7 +49,9 @@ def _draw_wavenumbers(axes: Axes, spectra: np.ndarray, frequency: np.ndarray, dx
     if len(frequency) == 1:
         axes.plot(k, level[0])
     else:
-        drawn = axes.pcolormesh(k, frequency, level, cmap="magma", vmin=-60, shading="nearest", rasterized=True)
+        drawn = axes.pcolormesh(
+            k, frequency, level, cmap="magma", vmin=-60, shading="nearest", rasterized=True
+        )
         axes.figure.colorbar(drawn, cax=axes.inset_axes((1.03, 0, 0.05, 1)))
         axes.set(ylabel="frequency (Hz)")
         axes.ticklabel_format(scilimits=(-2, 4))

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+import wavelens as wl
+from wavelens.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    savemat("waves.mat", {"u": wl.gallery.wave_pulse().field.u.T, "dt": 0.01, "dx": 0.1})
+    np.savez("array.npz", **vars(wl.gallery.quadrupole().hologram))
+
+    def run(command):
+        with pytest.raises(SystemExit) as ended:
+            main(command.split())
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_demo(run, tmp_path):
+    code, out, _ = run("demo")
+    assert code == 0
+    assert "identify: wave" in out
+    assert (tmp_path / "wavelens-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_identify(run, tmp_path):
+    options = "--method stencil --terms u_t,u_tt,laplacian(u) --signs 1,1,-1 --region x=0.2:1,y=0.2:1"
+    assert run(f"identify waves.mat --axes xyt {options} -o maps.nc --plot maps.pdf")[0] == 0
+    speed = wl.load("maps.nc").speed
+    np.testing.assert_allclose(speed[2:11, 2:11], 2)
+    assert np.isfinite(speed).sum() == 81
+    assert (tmp_path / "maps.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_reconstruct(run):
+    code, out, _ = run(
+        "reconstruct array.npz --method cs --x -0.25 0.25 41 --y -0.25 0.25 41 -o q.nc --plot q.png"
+    )
+    assert code == 0
+    assert "converged" in out
+    assert wl.metrics.rmse(wl.load("q.nc").strength, wl.gallery.quadrupole().strength) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("identify missing.mat --axes xyt", "missing.mat"),
+        ("identify waves.mat", "axes"),
+        ("identify waves.mat --axes xyt --dt -1", "dt must be positive"),
+        ("identify waves.mat --axes xyt --region x=1", "--region must look like"),
+        ("identify waves.mat --axes xyt -o waves.mat", "is the input file"),
+        ("identify waves.mat --axes xyt -o nowhere/maps.nc", "folder that exists"),
+        ("identify waves.mat --axes xyt --plot maps", "picture format"),
+        ("reconstruct array.npz --z 0.06", "source plane"),
+        ("reconstruct array.npz -o q.png --plot q.png", "its own file"),
+    ],
+)
+def test_bad_input_prints_one_line(run, command, message):
+    code, out, error = run(command)
+    assert (code, out, error.count("\n")) == (2, "", 1)
+    assert message in error

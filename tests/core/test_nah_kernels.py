@@ -1,0 +1,88 @@
+"""Each kernel against its NumPy baseline, at every instruction level."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wavelens as wl
+from baselines import nah
+from wavelens.nah.classical import ITERATIVE
+from wavelens.nah.propagator import Propagator
+
+pytestmark = pytest.mark.usefixtures("level")
+
+
+def cloud(count, height, seed=0):
+    return np.random.default_rng(seed).uniform(-0.2, 0.2, (count, 3)) * (1, 1, 0.05) + (0, 0, height)
+
+
+@pytest.mark.parametrize(("receivers", "sources"), [(1, 1), (7, 13), (67, 1003)])
+def test_green_matrix_and_its_normal_derivative(receivers, sources, threads):
+    a, b, frequencies = cloud(receivers, 0.05), cloud(sources, 0, 1), [3.0, 900.0, 40e3]
+    normal, h = np.array([0.6, 0, 0.8]), 1e-7
+    G, derivative = wl.green_matrix(a, b, frequencies), wl.green_matrix(a, b, frequencies, normal=normal)
+    for i, f in enumerate(frequencies):
+        np.testing.assert_allclose(G[i], nah.green(a, b, f), rtol=1e-12)
+        difference = (nah.green(a + h * normal, b, f) - nah.green(a - h * normal, b, f)) / (2 * h)
+        assert wl.metrics.rmse(derivative[i], difference) < 1e-7
+
+
+@given(receivers=st.integers(1, 40), sources=st.integers(1, 90), frequency=st.floats(10, 2e4))
+def test_products_without_the_matrix(receivers, sources, frequency):
+    a, b, rng = cloud(receivers, 0.05), cloud(sources, 0, 1), np.random.default_rng(0)
+    q, p = (rng.standard_normal((1, n, 2)) @ [1, 1j] for n in (sources, receivers))
+    G, matrix = Propagator.of(a, b, frequency, 343, 1.2), nah.green(a, b, frequency)
+    assert wl.metrics.rmse(G.radiate(q), q @ matrix.T) < 1e-12
+    assert wl.metrics.rmse(G.back_propagate(p), p @ matrix.conj()) < 1e-12
+    gradient = np.stack([wl.green_matrix(a, b, frequency, normal=n) @ q[0] for n in np.eye(3)], -1)
+    assert (
+        wl.metrics.rmse(G.pressure_and_velocity(q)[1][0], -gradient / (2j * np.pi * frequency * 1.2)) < 1e-12
+    )
+
+
+@pytest.mark.parametrize(("receivers", "sources"), [(1, 5), (31, 203), (101, 211), (45, 19)])
+@pytest.mark.parametrize("precise", [False, True])
+@pytest.mark.parametrize("frequencies", [[200.0], [200.0, 3000.0]])
+def test_svd(receivers, sources, precise, frequencies, threads):
+    a, b = cloud(receivers, 0.4), cloud(sources, 0, 1)
+    values, vectors = Propagator.of(a, b, frequencies, 343, 1.2).svd(precise)
+    for f, s, rows in zip(frequencies, values, vectors, strict=True):
+        G = nah.green(a, b, f)
+        np.testing.assert_allclose(
+            s, np.linalg.svd(G, compute_uv=False), atol=(1e-13 if precise else 1e-7) * s[0]
+        )
+        np.testing.assert_allclose(rows @ rows.conj().T, np.eye(len(s)), atol=1e-12)
+        assert wl.metrics.rmse((rows.T * s**2) @ rows.conj(), G @ G.conj().T) < 1e-12
+
+
+def problem(microphones, shape):
+    grid = wl.Grid(np.linspace(-0.2, 0.2, shape[1]), np.linspace(-0.15, 0.15, shape[0]))
+    strength = np.random.default_rng(1).standard_normal((*shape, 2)) @ [1, 1j] + 1
+    hologram = wl.gallery.measure(strength, 1500, grid=grid, positions=cloud(microphones, 0.05)).hologram
+    return hologram, grid, nah.green(hologram.positions, grid.points, 1500)
+
+
+@pytest.mark.parametrize("method", ["ln", "tsvd"])
+@pytest.mark.parametrize(("microphones", "shape"), [(23, (9, 11)), (23, (3, 5)), (150, (13, 17))])
+@pytest.mark.parametrize(("relative_weight", "tolerance"), [(1e-3, 1e-10), (1e-15, 1e-6)])
+def test_spectral_solvers(method, microphones, shape, relative_weight, tolerance):
+    hologram, grid, G = problem(microphones, shape)
+    weight = relative_weight * np.linalg.norm(G, 2) ** 2
+    found = wl.reconstruct(hologram, grid, method, regularization=weight).strength.ravel()
+    assert wl.metrics.rmse(found, nah.least_norm(G, hologram.pressure, weight, method == "tsvd")) < tolerance
+
+
+@pytest.mark.filterwarnings("ignore::wavelens.ConvergenceWarning")
+@pytest.mark.parametrize("method", ITERATIVE)
+@pytest.mark.parametrize(
+    ("microphones", "shape"), [(5, (2, 3)), (23, (9, 11)), (131, (31, 37)), (301, (3, 401))]
+)
+def test_iterates(method, microphones, shape, threads):
+    hologram, grid, G = problem(microphones, shape)
+    order, sparsity = ITERATIVE[method]
+    found = wl.reconstruct(hologram, grid, method, snr_db=25, tolerance=1e-30, max_iterations=40)
+    arguments = G, hologram.pressure, found.regularization
+    expected = nah.condat_vu(*arguments, shape, order, sparsity, 40) if order else nah.fista(*arguments, 40)
+    assert wl.metrics.rmse(found.strength, expected.reshape(shape)) < 2e-5
+    assert (found.iterations, found.converged) == (40, False)

@@ -1,0 +1,76 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import wavelens as wl
+from wavelens import _core
+
+
+def python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
+    )
+
+
+def speed_map(_=None):
+    u = wl.gallery.plate_waves(shape=(100, 40, 40)).field
+    return wl.identify(u, "stencil", threshold=0.2).speed
+
+
+@pytest.mark.parametrize("name", _core.LEVELS)
+def test_the_environment_chooses_level_and_threads(name):
+    code = "import wavelens as wl; print(wl.instruction_level(), wl.get_threads())"
+    assert python(code, WAVELENS_ISA=name, WAVELENS_THREADS="5").stdout.split() == [name, "5"]
+
+
+def test_an_unknown_level_is_refused():
+    assert "WAVELENS_ISA must be one of baseline" in python("import wavelens", WAVELENS_ISA="mmx").stderr
+
+
+def test_import_loads_no_heavy_library():
+    code = "import sys, wavelens; print({'matplotlib', 'xarray', 'scipy', 'torch'} & set(sys.modules))"
+    assert python(code).stdout.strip() == "set()"
+
+
+@pytest.mark.parametrize("count", [0, -1, 1.5, "2", True])
+def test_bad_thread_counts(count):
+    with pytest.raises(ValueError, match="thread count"):
+        wl.set_threads(count)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_hang():
+    wl.set_threads(2)
+    expected = speed_map()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_allclose(pool.apply_async(speed_map).get(60), expected)
+
+
+def test_calls_from_several_python_threads_agree():
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(speed_map, range(6))
+    for other in others:
+        np.testing.assert_allclose(other, first)
+
+
+@pytest.mark.filterwarnings("ignore::wavelens.ConvergenceWarning")
+def test_the_gil_is_released():
+    problem, options = wl.gallery.piston(), {"tolerance": 1e-30, "max_iterations": 30_000}
+    wl.set_threads(1)
+    worker = threading.Thread(
+        target=wl.reconstruct, args=(problem.hologram, problem.grid, "tv"), kwargs=options
+    )
+    worker.start()
+    wakings = 0
+    while worker.is_alive():
+        time.sleep(0.001)
+        wakings += 1
+    assert wakings > 30

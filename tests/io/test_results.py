@@ -1,0 +1,72 @@
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+import xarray
+
+import wavelens as wl
+
+
+def piston(frequency, method):
+    problem = wl.gallery.piston(frequency)
+    return wl.reconstruct(problem.hologram, problem.grid, method)
+
+
+RESULTS = {
+    "burgers": lambda: wl.identify(wl.gallery.burgers().field, "stencil"),
+    "waves": lambda: wl.identify(wl.gallery.wave_pulse().field, "weak", band=(0, 20), fill=True),
+    "nothing": lambda: wl.identify(wl.Wavefield(np.zeros((30, 9)), "tx", dt=1, dx=1), "stencil"),
+    "one frequency": lambda: piston(1000, "tv"),
+    "a list of one": lambda: piston([1000], "ln"),
+    "two frequencies": lambda: piston([500, 900], "ln"),
+}
+
+
+def assert_same(a, b):
+    assert type(a) is type(b)
+    if dataclasses.is_dataclass(a):
+        a, b = vars(a), vars(b)
+    if isinstance(a, dict):
+        assert a.keys() == b.keys()
+        for key in a:
+            assert_same(a[key], b[key])
+    elif isinstance(a, tuple):
+        for pair in zip(a, b, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(a, b, strict=True)
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_results_survive_saving_and_pickling(name, tmp_path):
+    result = RESULTS[name]()
+    result.save(tmp_path / "result.nc")
+    assert_same(wl.load(tmp_path / "result.nc"), result)
+    assert_same(pickle.loads(pickle.dumps(result)), result)
+    assert result.to_xarray()["x"].attrs["units"] == "m"
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.method = "mine"
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def fail_midway(self, path, **options):
+        path.write_bytes(b"half")
+        raise OSError("disk full")
+
+    result = RESULTS["burgers"]()
+    result.save(tmp_path / "result.nc")
+    monkeypatch.setattr(xarray.Dataset, "to_netcdf", fail_midway)
+    with pytest.raises(OSError, match="disk full"):
+        RESULTS["nothing"]().save(tmp_path / "result.nc")
+    assert [path.name for path in tmp_path.iterdir()] == ["result.nc"]
+    assert wl.load(tmp_path / "result.nc").equation == "burgers"
+
+
+def test_other_files_are_refused(tmp_path):
+    (tmp_path / "text.nc").write_text("hello")
+    xarray.Dataset(attrs={"format_version": 99}).to_netcdf(tmp_path / "future.nc", engine="h5netcdf")
+    with pytest.raises(ValueError, match="not a result"):
+        wl.load(tmp_path / "text.nc")
+    with pytest.raises(ValueError, match="upgrade"):
+        wl.load(tmp_path / "future.nc")

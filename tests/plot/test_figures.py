@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import wavelens as wl
+
+
+def titles(figure):
+    return [axes.get_title() for axes in figure.axes]
+
+
+def test_maps_show_what_the_equation_has(tmp_path):
+    maps = wl.identify(wl.gallery.wave_pulse().field, "stencil")
+    figure = maps.plot(tmp_path / "maps.png")
+    assert titles(figure) == ["Equation", "Speed (m/s)", "Attenuation (1/s)"]
+    np.testing.assert_array_equal(figure.axes[1].images[0].get_array().filled(np.nan), maps.speed)
+    assert figure.axes[1].images[0].get_extent() == pytest.approx([-0.05, 3.15, -0.05, 3.15])
+    assert not pyplot.get_fignums()
+
+
+def test_sources_add_a_spectrum_for_several_frequencies():
+    problem = wl.gallery.piston([500, 900])
+    figure = wl.reconstruct(problem.hologram, problem.grid).plot()
+    assert "Sound power" in titles(figure)[2]
+    pyplot.close(figure)
+
+
+@pytest.mark.parametrize("axes", ["tx", "tyx", "tzyx"])
+@pytest.mark.parametrize("size", [0, 1])
+def test_any_field_and_its_maps_can_be_drawn(axes, size, tmp_path):
+    u = size * np.random.default_rng(0).standard_normal((40, 13, 14, 15)[: len(axes)])
+    field = wl.Wavefield(u, axes, dt=1, dx=1)
+    harmonic = wl.Wavefield.harmonic(u[0] + 0j, axes[1:], frequency=1, dx=1)
+    for subject in (field, harmonic, wl.identify(field)):
+        assert subject.plot(tmp_path / "figure.svg").axes
+        assert b"<svg" in (tmp_path / "figure.svg").read_bytes()
