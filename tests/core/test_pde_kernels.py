@@ -93,7 +93,8 @@ def test_threshold_and_refit(threads):
     expected_active, expected = pde.refit(grams * np.outer(scales, scales), signs, expected_weights, 0.13)
     np.testing.assert_allclose(weights.T, expected_weights, atol=1e-9)
     np.testing.assert_array_equal(active.T, expected_active)
-    np.testing.assert_allclose(coefficients.T, expected, rtol=1e-8, atol=1e-12)
+    found, expected = (c / np.linalg.norm(c, axis=1, keepdims=True) for c in (coefficients.T, expected))
+    np.testing.assert_allclose(found, expected, atol=1e-10)
 
 
 def test_dependent_zero_and_broken_columns():

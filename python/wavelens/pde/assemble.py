@@ -48,8 +48,7 @@ def assemble(
         reason=np.where(unexplained, Reason.NO_EQUATION, pixels.reason).astype(np.uint8),
         frequency=frequency,
         coordinates=field.coordinates,
-        **properties(terms, pixels.coefficients, family, frequency),
-        **fields,
+        **fields | properties(terms, pixels.coefficients, family, frequency),
     )
 
 

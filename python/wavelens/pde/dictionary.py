@@ -82,7 +82,7 @@ def separable_gram(
     shifts = _shifts(u)
     wanted = sorted({(term.function, term.time_order, *orders) for term in terms for _, orders in term.parts})
     # A plane is named by what has been applied so far: (function, time order, z order, y order).
-    planes = {key: i for i, key in enumerate(dict.fromkeys(full[:2] for full in wanted))}
+    planes: dict[Any, int] = {key: i for i, key in enumerate(dict.fromkeys(full[:2] for full in wanted))}
     time_filters = [
         (function, taps.tolist()) for function, taps in (in_time[key[0], key[1]] for key in planes)
     ]

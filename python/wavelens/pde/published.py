@@ -133,7 +133,7 @@ def _centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> fl
     """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
     if not found.size:
         return np.nan
-    series = u[:, *np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].T.astype(float)
+    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(float)
     power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
     power[power < min(2 * np.median(power), power.max())] = 0
     return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan

@@ -44,7 +44,7 @@ class Selection:
         if self.inside[box].shape == self.inside.shape:
             return values
         whole = np.full((*leading, *self.inside.shape), fill, values.dtype)
-        whole[(..., *box)] = values
+        whole[(slice(None),) * len(leading) + box] = values
         return whole
 
 
