@@ -32,6 +32,7 @@ void without_gil(Work&& work) {
 }
 
 void bind_pde(py::module_& module);
+void bind_adaptive(py::module_& module);
 void bind_nah(py::module_& module);
 
 }  // namespace wavelens::bindings

@@ -27,5 +27,6 @@ std::vector<std::string> supported_levels() {
 PYBIND11_MODULE(WAVELENS_MODULE, module) {
   module.def("supported_levels", supported_levels);
   wavelens::bindings::bind_pde(module);
+  wavelens::bindings::bind_adaptive(module);
   wavelens::bindings::bind_nah(module);
 }

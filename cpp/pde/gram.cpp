@@ -150,9 +150,7 @@ class GramBuilder {
       for (Index k = 0; k < std::ssize(filters); ++k) {
         const Pointwise function = dictionary_.time_filters[k].function;
         if (function != Pointwise::identity && function != held) {
-          for (Index i = 0; i < frames * kStrip; i += kLanes) {
-            store(&mapped[i], apply(function, load(&samples[i])));
-          }
+          apply_to_rows(function, samples.data(), frames, kStrip, kStrip, mapped.data());
           held = function;
         }
         const double* source = function == Pointwise::identity ? samples.data() : mapped.data();

@@ -1,7 +1,6 @@
 #include "pde/recursive_filter.hpp"
 
-#include "pde/filter.hpp"
-#include "support/parallel.hpp"
+#include "pde/series.hpp"
 
 namespace wavelens::pde {
 namespace {
@@ -31,20 +30,10 @@ void run_cascade(const std::vector<Section>& sections, Pack* first, Index step, 
 
 void filter_both_ways(const Movie& movie, const std::vector<Section>& sections, double* out,
                       int threads) {
-  const Index frames = movie.frames(), pixels = movie.pixels();
-  if (frames == 0) return;
-  parallel_ranges(pixels, kGroup, threads, [&](Index begin, Index end) {
-    Buffer<Pack> series(frames * kGroupPacks);
-    double* samples = reinterpret_cast<double*>(series.data());
-    for (Index pixel = begin; pixel < end; pixel += kGroup) {
-      const Index count = std::min(kGroup, end - pixel);
-      movie.read(0, frames, pixel, count, samples, kGroup);
-      run_cascade(sections, series.data(), kGroupPacks, frames);
-      run_cascade(sections, &series[(frames - 1) * kGroupPacks], -kGroupPacks, frames);
-      for (Index t = 0; t < frames; ++t) {
-        std::copy_n(samples + t * kGroup, count, out + t * pixels + pixel);
-      }
-    }
+  const Index frames = movie.frames();
+  transform_series(movie, out, threads, [&](Pack* series) {
+    run_cascade(sections, series, kGroupPacks, frames);
+    run_cascade(sections, series + (frames - 1) * kGroupPacks, -kGroupPacks, frames);
   });
 }
 

@@ -1,9 +1,11 @@
 """Simulated problems with known answers."""
 
+from wavelens.gallery.equations import EQUATIONS, simulate
 from wavelens.gallery.holograms import SourceProblem, measure, piston, plate, quadrupole
 from wavelens.gallery.wavefields import FieldProblem, burgers, chirped_waves, plate_waves, wave_pulse
 
 __all__ = [
+    "EQUATIONS",
     "FieldProblem",
     "SourceProblem",
     "burgers",
@@ -13,5 +15,6 @@ __all__ = [
     "plate",
     "plate_waves",
     "quadrupole",
+    "simulate",
     "wave_pulse",
 ]

@@ -8,47 +8,45 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties
+from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties, speed_error
 from wavelens.pde.maps import Maps, Reason
 from wavelens.pde.terms import ByTerm, Term
 from wavelens.pde.wavefield import Wavefield
 
 Reals = NDArray[np.float64]
 
-# A second family with less of the identified pixels than this is noise, not a region.
-STRAY_SHARE = 0.05
 FILL_WINDOW = 21
 
 
 @dataclass(frozen=True)
 class Pixels:
-    """What a method found, on the whole grid. The first two arrays have a map for each term."""
+    """What a method found, on the whole grid. `coefficients`, `active` and `errors` have a map for each term."""
 
     coefficients: Reals
     active: NDArray[np.bool_]
     family: NDArray[np.uint8]
     reason: NDArray[np.uint8]
+    errors: Reals
 
 
 def assemble(
     field: Wavefield, terms: Sequence[Term], pixels: Pixels, frequency: float, **fields: Any
 ) -> Maps:
     """`fields` are the remaining attributes of `Maps`."""
-    counts = np.bincount(pixels.family.ravel(), minlength=len(NAMES))
-    named = counts[OTHER + 1 :]
-    stray = np.r_[False, False, (named < STRAY_SHARE * named.sum())]
-    family = np.where(stray[pixels.family], OTHER, pixels.family).astype(np.uint8)
-    unexplained = (pixels.reason == Reason.FOUND) & (family <= OTHER)
+    family = pixels.family
     names = [term.name for term in terms]
+    found = properties(terms, pixels.coefficients, family, frequency)
+    found["speed_error"] = speed_error(terms, pixels.coefficients, pixels.errors, family, found["speed"])
     return Maps(
         equation=_dominant(family, pixels.active),
         coefficients=ByTerm(field.space, zip(names, pixels.coefficients, strict=True)),
         active=ByTerm(field.space, zip(names, pixels.active, strict=True)),
+        errors=ByTerm(field.space, zip(names, pixels.errors, strict=True)),
         family=family,
-        reason=np.where(unexplained, Reason.NO_EQUATION, pixels.reason).astype(np.uint8),
+        reason=pixels.reason,
         frequency=frequency,
         coordinates=field.coordinates,
-        **fields | properties(terms, pixels.coefficients, family, frequency),
+        **fields | found,
     )
 
 

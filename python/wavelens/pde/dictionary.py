@@ -72,46 +72,38 @@ def separable_gram(
     terms: Sequence[Term],
     steps: tuple[float, ...],
     in_time: Mapping[tuple[str, int], tuple[str, Reals]],
-    in_space: Sequence[Kernels],
+    in_space: Sequence[Sequence[Kernels]],
     stride: int,
 ) -> Reals:
     """One kernel along each axis, with the partial results shared between terms.
 
     `in_time` gives, for a term's function and time order, the function of `u` to filter and the taps.
+    `in_space` holds one or more sets of kernels for each axis; each set gives a column for every term.
     """
     shifts = _shifts(u)
-    wanted = sorted({(term.function, term.time_order, *orders) for term in terms for _, orders in term.parts})
-    # A plane is named by what has been applied so far: (function, time order, z order, y order).
-    planes: dict[Any, int] = {key: i for i, key in enumerate(dict.fromkeys(full[:2] for full in wanted))}
-    time_filters = [
-        (function, taps.tolist()) for function, taps in (in_time[key[0], key[1]] for key in planes)
+    # A plane is named by what has been applied so far: (function, time order), then (set, order) for each axis.
+    sums: list[list[tuple[float, tuple[Any, ...]]]] = [
+        [(weight, (term.source, *((kernel_set, n) for n in orders))) for weight, orders in term.weighted_parts(steps)]
+        for kernel_set in range(len(in_space))
+        for term in terms
     ]
+    wanted = sorted({key for parts in sums for _, key in parts})
+    planes = {key: i for i, key in enumerate(dict.fromkeys(full[:1] for full in wanted))}
+    time_filters = [(function, taps.tolist()) for function, taps in (in_time[key[0]] for key in planes)]
 
     def taps_of(key: tuple[Any, ...], weight: float = 1.0) -> Taps:
-        axis, plane = len(key) - 3, planes[key[:-1]]
-        return [
-            (plane, offset * shifts[axis], weight * w)
-            for offset, w in _offsets(in_space[axis][key[-1]].tolist())
-        ]
+        axis, plane, (kernel_set, order) = len(key) - 2, planes[key[:-1]], key[-1]
+        kernel = (weight * in_space[kernel_set][axis][order]).tolist()
+        return [(plane, offset * shifts[axis], w) for offset, w in _offsets(kernel)]
 
     stages = []
     for axis in range(len(shifts) - 1):
-        keys = list(dict.fromkeys(full[: axis + 3] for full in wanted))
+        keys = list(dict.fromkeys(full[: axis + 2] for full in wanted))
         stages.append([taps_of(key) for key in keys])
         planes |= {key: len(planes) + i for i, key in enumerate(keys)}
-    columns = []
-    for term in terms:
-        parts = term.weighted_parts(steps)
-        taps = [
-            tap
-            for weight, orders in parts
-            for tap in taps_of((term.function, term.time_order, *orders), weight)
-        ]
-        columns.append((taps, "identity", False))
+    columns = [([tap for weight, key in parts for tap in taps_of(key, weight)], "identity", False) for parts in sums]
     span = len(time_filters[0][1])
-    return _core.kernels.gram(
-        as_movie(u), span, stride, time_filters, stages, columns, 0, _core.get_threads()
-    )
+    return _core.kernels.gram(as_movie(u), span, stride, time_filters, stages, columns, 0, _core.get_threads())
 
 
 def _offsets(kernel: Sequence[float]) -> list[tuple[int, float]]:

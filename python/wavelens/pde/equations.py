@@ -120,8 +120,6 @@ def properties(
             speed = np.where(
                 plate, np.sqrt(omega * np.sqrt(_isotropic(terms, coefficients, "biharmonic"))), speed
             )
-        if (inertia := _isotropic(terms, coefficients, "laplacian_tt")).any():
-            speed = np.where(wave & (inertia != 0), np.sqrt(spread + inertia * omega**2), speed)
     values = {
         "speed": speed,
         "attenuation": _isotropic(terms, coefficients, "u_t"),
@@ -132,6 +130,13 @@ def properties(
         name: np.where(np.array([each in families for each in NAMES])[family], values[name] + 0.0, np.nan)
         for name, (_, families) in PROPERTIES.items()
     }
+
+
+def speed_error(terms: Sequence[Term], coefficients: Reals, errors: Reals, family: NDArray[np.uint8], speed: Reals) -> Reals:
+    """From the errors of the coefficients, which hold the speed's square, or a plate's fourth power."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        wave, plate = (abs(_isotropic(terms, errors, role) / _isotropic(terms, coefficients, role)) for role in ("laplacian", "biharmonic"))
+    return speed * np.where(family == NAMES.index("plate"), plate / 4, wave / 2)
 
 
 @dataclass(frozen=True)

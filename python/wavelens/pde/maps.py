@@ -24,6 +24,7 @@ class Reason(IntEnum):
     MASKED = 2
     NO_SIGNAL = 3
     NO_EQUATION = 4
+    TOO_SHORT = 5  # the waves have fewer than four samples a wavelength
 
     @property
     def label(self) -> str:
@@ -39,12 +40,15 @@ class Maps(Result):
     Attributes:
         equation: The dominant family ("wave", "heat", "burgers", ...), "other", or None.
         pooled: One equation with constant coefficients for the whole region, or None.
-        speed: Phase speed, in m/s.
-        speed_error: Its standard error; NaN for the published methods, which give none.
+        alternatives: Other equations that fit the data as well as that one.
+        speed: Phase speed in m/s: c of u_tt = c²∇²u + ..., or a plate's at `frequency`.
+        speed_error: Its standard error. The published methods give no errors and no resolution.
         attenuation: α of u_tt + αu_t = c²∇²u, in 1/s; 0 where that term is absent.
         viscosity: ν of Burgers's equation, or of the Stokes term ν∇²u_t, in m²/s.
         diffusivity: κ of u_t = κ∇²u, in m²/s.
         coefficients: A map for each term. The terms sum to zero, and the highest time derivative has 1.
+        errors: The standard error of each coefficient.
+        resolution: The full width at half maximum of the window behind each value, in metres.
         active: For each term, where it is part of the equation.
         family: The code of each pixel's family; `where` decodes it.
         reason: A `Reason` for each pixel.
@@ -56,12 +60,15 @@ class Maps(Result):
 
     equation: str | None
     pooled: Equation | None
+    alternatives: tuple[str, ...]
     speed: Reals
     speed_error: Reals
     attenuation: Reals
     viscosity: Reals
     diffusivity: Reals
     coefficients: ByTerm[Reals]
+    errors: ByTerm[Reals]
+    resolution: Reals
     active: ByTerm[NDArray[np.bool_]]
     family: NDArray[np.uint8]
     reason: NDArray[np.uint8]
@@ -88,6 +95,8 @@ class Maps(Result):
         lines = [f"{self.equation or 'no equation'} ({self.method})"]
         if self.pooled and self.pooled.family == self.equation != "other":
             lines.append(f"  pooled: {self.pooled}")
+        if self.alternatives:
+            lines.append(f"  not ruled out: {', '.join(self.alternatives)}")
         for code, count in enumerate(np.bincount(self.family.ravel())):
             if code and count:
                 lines.append(f"  {NAMES[code]} at {count} of {tried} pixels")

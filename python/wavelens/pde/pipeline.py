@@ -4,23 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from wavelens import _checks
+from wavelens.pde.adaptive.method import Options, identify_adaptive
 from wavelens.pde.assemble import median_filled
 from wavelens.pde.maps import Maps
 from wavelens.pde.published import identify_published
 from wavelens.pde.selection import Interval, Region, Selection
 from wavelens.pde.wavefield import Wavefield
 
-METHODS = ("stencil", "weak")
+METHODS = ("adaptive", "stencil", "weak")
 
 
 def identify(
     field: Wavefield,
-    method: str = "stencil",
+    method: str = "adaptive",
     *,
     band: Interval | None = None,
     time_gate: Interval | None = None,
     region: Region | None = None,
     terms: Sequence[str] | Mapping[str, float] | None = None,
+    extra_terms: Sequence[str] | None = None,
+    equation: str | None = None,
+    anisotropic: bool = False,
+    wavenumbers: Interval | None = None,
     signs: Sequence[float] | None = None,
     threshold: float | None = None,
     stride: int | None = None,
@@ -30,18 +35,26 @@ def identify(
 
     Args:
         field: The scan.
-        method: "stencil" differentiates the samples, and suits clean data. "weak" integrates them
-            against a smooth weight, and tolerates noise.
+        method: "adaptive" measures the noise and the waves, and needs no tuning. "stencil" (for clean
+            data) and "weak" (for noisy data) are the methods of Liu et al. (2023).
         band: Use only these frequencies, (low, high) in Hz.
         time_gate: Use only these times, (start, end) in seconds from the first frame.
         region: Map only these pixels: limits in metres such as {"x": (0.01, 0.05)}, or a boolean mask.
-        terms: The terms to choose from, such as ["u_t", "u_tt", "laplacian(u)"], or a mapping from
-            each to its expected sign.
-        signs: The expected sign of each term, +1 or -1.
+            Samples outside a mask are not used at all.
+        terms: The terms to choose from, such as ["u_t", "u_tt", "laplacian(u)"].
+        fill: Where no equation fits, take the median of 21 neighbours along y.
+
+    For "adaptive" only:
+        extra_terms: Terms to try as well as the usual ones.
+        equation: The family to fit, such as "wave" or "plate", if it is known.
+        anisotropic: Fit u_xx, u_yy and u_xy separately. It needs waves from several directions.
+        wavenumbers: Use only these, (low, high) in rad/m, to pick one wave mode.
+
+    For "stencil" and "weak" only:
+        signs: The expected sign of each term, +1 or -1. `terms` may also map each term to its sign.
         threshold: Drop terms that weigh less than this share of the largest; by default 1e-4 for
             "stencil" and 0.13 for "weak".
         stride: For "weak", the frames between integration domains; by default 10.
-        fill: Where no equation fits, take the median of 21 neighbours along y.
 
     Example:
         >>> import wavelens as wl
@@ -54,8 +67,14 @@ def identify(
         )
     _checks.choice("method", method, METHODS)
     selection = Selection.of(field, region, time_gate, band)
-    maps = identify_published(field, method, selection, terms, signs, threshold, stride)
-    limits = {"band": selection.band, "time_gate": time_gate}
+    if method == "adaptive":
+        _checks.unused(method, signs=terms if isinstance(terms, Mapping) else signs, threshold=threshold, stride=stride)
+        names = None if isinstance(terms, Mapping) else terms
+        maps = identify_adaptive(field, selection, Options(names, extra_terms, equation, anisotropic, wavenumbers))
+    else:
+        _checks.unused(method, extra_terms=extra_terms, equation=equation, anisotropic=anisotropic, wavenumbers=wavenumbers)
+        maps = identify_published(field, method, selection, terms, signs, threshold, stride)
+    limits = {"band": band, "time_gate": time_gate, "wavenumbers": wavenumbers}
     recorded = {name: [float(edge) for edge in value] for name, value in limits.items() if value is not None}
     maps = replace(maps, parameters=maps.parameters | recorded)
     return median_filled(maps) if fill else maps

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from wavelens import _checks, _core
 from wavelens.pde import dictionary
 from wavelens.pde.assemble import Pixels, assemble, one_equation
-from wavelens.pde.equations import classify, normalise
+from wavelens.pde.equations import NAMES, OTHER, classify, normalise
 from wavelens.pde.maps import Maps, Reason
-from wavelens.pde.selection import Interval, Selection, interior, still_pixels
+from wavelens.pde.selection import Interval, Selection, centre_frequency, interior, still_pixels
 from wavelens.pde.terms import Term, parse_terms
 from wavelens.pde.wavefield import Wavefield, as_movie
 
@@ -20,6 +20,7 @@ Reals = NDArray[np.float64]
 
 PENALTY = 0.4  # λ of Eq. 11
 THRESHOLDS = {"stencil": 1e-4, "weak": 0.13}
+STRAY_SHARE = 0.05  # a family with less of the identified pixels than this is noise, not a region
 WEAK_STRIDE = 10
 WEAK_REACH = 5  # a of Section II B: an integration domain has 2a + 1 samples along each axis
 
@@ -49,6 +50,8 @@ def identify_published(
     u = field.u[(slice(None), *box)]
     _require_samples(u[selection.frames].shape, field.axes, method, reach, len(terms), stride)
 
+    if not selection.trusted[box].all():
+        u = np.where(selection.trusted[box], u, np.nan)
     still = still_pixels(u[selection.frames])
     u = (band_pass(u, selection.band, field.dt) if selection.band else u)[selection.frames]
     gram = (
@@ -69,12 +72,17 @@ def identify_published(
     scales = np.array([term.scale(field.dt, field.steps) for term in terms])
     coefficients, active, family, converged = _solve(gram, terms, sign_row, scales, threshold)
     pooled, _, pooled_family, pooled_converged = _solve(total, terms, sign_row, scales, threshold)
-    frequency = _centre_frequency(u, np.flatnonzero(reason == Reason.FOUND), field.dt)
+    frequency = centre_frequency(u, np.flatnonzero(reason == Reason.FOUND), field.dt)
+    counts = np.bincount(family, minlength=len(NAMES))[OTHER + 1 :]
+    family[np.r_[False, False, counts < STRAY_SHARE * counts.sum()][family]] = OTHER
+    reason[(reason == Reason.FOUND) & (family <= OTHER)] = Reason.NO_EQUATION
+    unknown = np.broadcast_to(np.nan, (len(terms), *selection.inside.shape))
     pixels = Pixels(
         selection.embed(coefficients, box, np.nan),
         selection.embed(active, box, False),
         selection.embed(family, box, 0),
         selection.embed(reason, box, Reason.MASKED),
+        unknown,
     )
     return assemble(
         field,
@@ -82,7 +90,8 @@ def identify_published(
         pixels,
         frequency,
         pooled=one_equation(field, terms, pooled[:, 0], pooled_family[0], frequency),
-        speed_error=np.full(selection.inside.shape, np.nan),
+        resolution=unknown[0].copy(),
+        alternatives=(),
         converged=converged and pooled_converged,
         method=method,
         parameters={"signs": sign_row.tolist(), "threshold": threshold, "stride": stride},
@@ -129,16 +138,6 @@ def _require_samples(
             )
 
 
-def _centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> float:
-    """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
-    if not found.size:
-        return np.nan
-    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(float)
-    power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
-    power[power < min(2 * np.median(power), power.max())] = 0
-    return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan
-
-
 def band_pass(u: NDArray[Any], band: Interval, dt: float) -> NDArray[Any]:
     """A sixth-order Butterworth filter, run forwards and backwards so that nothing is delayed."""
     from scipy import signal
@@ -160,8 +159,8 @@ def band_pass(u: NDArray[Any], band: Interval, dt: float) -> NDArray[Any]:
 def weak_gram(u: NDArray[Any], terms: Sequence[Term], steps: tuple[float, ...], stride: int) -> Reals:
     """Gram matrices of the integrated dictionary, Eqs. 17 and 25."""
     kernels = weak_kernels(max(dictionary.highest_orders(terms)))
-    in_time = {(term.function, term.time_order): (term.function, kernels[term.time_order]) for term in terms}
-    return dictionary.separable_gram(u, terms, steps, in_time, [kernels] * len(steps), stride)
+    in_time = {term.source: (term.function, kernels[term.time_order]) for term in terms}
+    return dictionary.separable_gram(u, terms, steps, in_time, [[kernels] * len(steps)], stride)
 
 
 @cache

@@ -17,17 +17,22 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Selection:
-    """`inside` marks the region on the whole grid, `frames` is the time gate, and `band` is in Hz."""
+    """`inside` marks the pixels to map, and `trusted` those whose samples may be used for that.
+
+    `frames` is the time gate, and `band` is in Hz.
+    """
 
     inside: Flags
+    trusted: Flags
     frames: slice
     band: Interval | None
 
     @classmethod
-    def of(
-        cls, field: Wavefield, region: Region | None, time_gate: Interval | None, band: Interval | None
-    ) -> "Selection":
-        return cls(_region_mask(field, region), _gate(field, time_gate), _band(field, band))
+    def of(cls, field: Wavefield, region: Region | None, time_gate: Interval | None, band: Interval | None) -> "Selection":
+        inside = region_mask(field.coordinates, region)
+        # A box only limits the work, but a mask often hides a hole, a clamp or a transducer.
+        trusted = np.ones_like(inside) if isinstance(region, Mapping) else inside
+        return cls(inside, trusted, _gate(field, time_gate), _band(field, band))
 
     def box(self, margins: Sequence[int]) -> tuple[slice, ...]:
         """The smallest box that holds the region and the given margin around it."""
@@ -65,32 +70,38 @@ def still_pixels(u: NDArray[Any]) -> Flags:
     return still
 
 
-def _within(positions: NDArray[Any], step: float, limits: Interval) -> Flags:
-    slack = 1e-6 * step  # a limit typed as a multiple of the step includes that sample
+def centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> float:
+    """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
+    if not found.size:
+        return np.nan
+    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(float)
+    power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
+    power[power < min(2 * np.median(power), power.max())] = 0
+    return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan
+
+
+def _within(positions: NDArray[Any], limits: Interval) -> Flags:
+    slack = 1e-6 * np.ptp(positions) / len(positions)  # a limit typed as a multiple of the step includes that sample
     return (positions >= limits[0] - slack) & (positions <= limits[1] + slack)
 
 
-def _region_mask(field: Wavefield, region: Region | None) -> Flags:
-    shape = field.u.shape[1:]
+def region_mask(coordinates: Mapping[str, NDArray[np.float64]], region: Region | None, name: str = "region") -> Flags:
+    """The pixels of a region, which is None for all, limits along some axes, or a mask."""
+    space, shape = "".join(coordinates), tuple(map(len, coordinates.values()))
     inside = np.ones(shape, bool)
     if isinstance(region, Mapping):
         for axis, limits in region.items():
-            index = field.space.index(_checks.choice("an axis of region", axis, list(field.space)))
-            positions = field.coordinates[axis]
-            kept = _within(
-                positions, field.steps[index], _checks.interval(f"region[{axis!r}]", limits, "metres")
-            )
+            positions = coordinates[_checks.choice(f"an axis of {name}", axis, list(space))]
+            kept = _within(positions, _checks.interval(f"{name}[{axis!r}]", limits, "metres"))
             if not kept.any():
-                raise ValueError(
-                    f"region[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m"
-                )
-            np.moveaxis(inside, index, 0)[~kept] = False
+                raise ValueError(f"{name}[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m")
+            np.moveaxis(inside, space.index(axis), 0)[~kept] = False
     elif region is not None:
         inside = np.array(region)
         if inside.dtype != bool or inside.shape != shape or not inside.any():
             raise ValueError(
-                f"region must be like {{'x': (low, high)}}, or a boolean {field.space} mask of shape "
-                f"{shape} with a true pixel; got {inside.dtype} values of shape {inside.shape}"
+                f"{name} must be like {{'x': (low, high)}}, or a boolean {space} mask of shape {shape} "
+                f"with a true pixel; got {inside.dtype} values of shape {inside.shape}"
             )
     return inside
 
@@ -101,7 +112,7 @@ def _gate(field: Wavefield, time_gate: Interval | None) -> slice:
     if field.frequency is not None:
         raise ValueError("time_gate needs a movie, but this field is harmonic; leave it out")
     times = field.dt * np.arange(len(field.u))
-    kept = np.flatnonzero(_within(times, field.dt, _checks.interval("time_gate", time_gate, "seconds")))
+    kept = np.flatnonzero(_within(times, _checks.interval("time_gate", time_gate, "seconds")))
     if not kept.size:
         raise ValueError(f"time_gate={time_gate} misses the record, which spans 0 to {times[-1]:g} s")
     return slice(kept[0], kept[-1] + 1)

@@ -30,6 +30,11 @@ class Term:
         return sum(self.parts[0][1])
 
     @property
+    def source(self) -> tuple[str, int]:
+        """The image whose spatial derivatives the term takes."""
+        return self.function, self.time_order
+
+    @property
     def default_sign(self) -> float:
         """The sign that this term has in the usual equations of acoustics (Eqs. 6 and 24)."""
         return -1.0 if self.space_order == 2 or (self.space_order == 1 and self.time_order) else 1.0

@@ -1,0 +1,42 @@
+#include "pde/despike.hpp"
+
+#include "pde/series.hpp"
+
+namespace wavelens::pde {
+namespace {
+
+constexpr double kAboveMean = 8, kAboveNeighbours = 4;
+
+// One pack of pixels, whose frames lie kGroupPacks apart.
+void mend(Pack* series, Index frames) {
+  // Reflection keeps every index inside the record.
+  const auto u = [&](Index t) -> Pack& {
+    return series[(t < 0 ? -t : t < frames ? t : 2 * frames - 2 - t) * kGroupPacks];
+  };
+  const auto bend = [&](Index t) { return abs(2 * u(t) - u(t - 1) - u(t + 1)); };
+  const auto finite = [](Pack x) { return abs(x) < HUGE_VAL; };
+  Pack limit{};
+  for (Index t = 0; t < frames; ++t) limit += keep_if(finite(bend(t)), bend(t));
+  limit *= kAboveMean / static_cast<double>(frames);
+  for (Index t = 0; t < frames; ++t) {
+    const Mask gap = ~finite(u(t)), high = bend(t) > limit;
+    if (!any(gap | high)) continue;
+    // Mirrored bends would hold the spike itself, so near an end only the other side counts.
+    const Index before = t >= 2 ? t - 2 : t + 3, after = t + 2 < frames ? t + 2 : t - 3;
+    const Mask spike = high & (bend(t) > kAboveNeighbours * max(bend(before), bend(after)));
+    const Pack linear = 0.5 * (u(t - 1) + u(t + 1));
+    const Pack cubic = linear + (2 * linear - u(before) - u(after)) / 6;
+    u(t) = gap | spike ? (finite(cubic) ? cubic : linear) : u(t);
+  }
+}
+
+}  // namespace
+
+void despike(const Movie& movie, double* out, int threads) {
+  require(movie.frames() >= 8, "too few frames to find spikes");
+  transform_series(movie, out, threads, [&](Pack* series) {
+    for (Index i = 0; i < kGroupPacks; ++i) mend(series + i, movie.frames());
+  });
+}
+
+}  // namespace wavelens::pde

@@ -1,0 +1,112 @@
+"""Each equation that `identify` knows, solved spectrally with coefficients that vary in space.
+
+Example:
+    >>> simulate("kdv").field
+    <Wavefield tx 400×256, float64>
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens import _checks
+from wavelens.gallery.wavefields import FieldProblem
+from wavelens.pde import Wavefield
+from wavelens.pde.terms import parse_term
+
+Reals = NDArray[np.float64]
+
+# Family, leading term, the other terms' typical coefficients, and the time step.
+EQUATIONS: dict[str, tuple[str, str, dict[str, float], float]] = {
+    "wave": ("wave", "u_tt", {"laplacian(u)": -1}, 0.5),
+    "damped wave": ("wave", "u_tt", {"laplacian(u)": -1, "u_t": 0.02}, 0.5),
+    "stokes": ("wave", "u_tt", {"laplacian(u)": -1, "laplacian(u_t)": -0.2}, 0.4),
+    "van wijngaarden": ("wave", "u_tt", {"laplacian(u)": -1, "laplacian(u_tt)": -1.5}, 0.5),
+    "plate": ("plate", "u_tt", {"biharmonic(u)": 1}, 1.0),
+    "heat": ("heat", "u_t", {"laplacian(u)": -1}, 0.1),
+    "advection-diffusion": ("advection-diffusion", "u_t", {"laplacian(u)": -0.3, "u_x": 0.6}, 0.2),
+    "burgers": ("burgers", "u_t", {"laplacian(u)": -0.6, "u*u_x": 1}, 0.1),
+    "kdv": ("kdv", "u_t", {"u_xxx": 1, "u*u_x": 0.4}, 0.5),
+    "klein-gordon": ("klein-gordon", "u_tt", {"laplacian(u)": -1, "u": 0.08}, 0.5),
+    "sine-gordon": ("sine-gordon", "u_tt", {"laplacian(u)": -1, "sin(u)": 0.04}, 0.5),
+}
+
+
+def simulate(
+    equation: str,
+    shape: tuple[int, ...] = (400, 256),
+    *,
+    noise: float = 0.01,
+    variation: float = 0.2,
+    wavenumber: float = 0.25,
+    seed: int = 0,
+) -> FieldProblem:
+    """A smooth random field that evolves on a periodic grid with steps of 1 m.
+
+    Args:
+        equation: One of `EQUATIONS`.
+        shape: The frames, then one to three spatial sizes.
+        noise: The standard deviation of white noise, over that of the field.
+        variation: How far each coefficient strays from its typical value, as a share of it.
+        wavenumber: Typical of the first frame, in rad/m.
+
+    `truth` holds a map of each term's coefficient.
+    """
+    family, lead, typical, dt = EQUATIONS[_checks.choice("equation", equation, EQUATIONS)]
+    rng, grid = np.random.default_rng(seed), shape[1:]
+    space, axes = "zyx"[-len(grid) :], tuple(range(len(grid)))
+    k = np.ix_(*(2 * np.pi * np.fft.fftfreq(size) for size in grid[:-1]), 2 * np.pi * np.fft.rfftfreq(grid[-1]))
+    radius = np.sqrt(sum(each**2 for each in k))
+
+    def filtered(u: Reals, response: NDArray) -> Reals:
+        return np.fft.irfftn(np.fft.rfftn(u) * response, grid, axes)
+
+    def random_field() -> Reals:
+        u = filtered(rng.standard_normal(grid), radius * np.exp(-((radius / wavenumber) ** 2)))
+        return u / u.std()
+
+    def landscape() -> Reals:
+        waves = np.ix_(*(np.sin(2 * np.pi * (np.arange(size) / size + rng.random())) for size in grid))
+        return 1 + variation * sum(waves) / len(grid) + np.zeros(grid)
+
+    terms = [parse_term(name, space) for name in typical]
+    truth = {term.name: value * landscape() for term, value in zip(terms, typical.values(), strict=True)}
+    # Waves of under three samples are cut off, which keeps the steps stable and products unaliased.
+    responses = [
+        (radius < 2) * sum(count * np.prod(np.broadcast_arrays(*((1j * each) ** n for each, n in zip(k, orders, strict=True))), 0) for count, orders in term.parts)
+        for term in terms
+    ]
+
+    def rate(state: Reals) -> Reals:
+        total, inertia = np.zeros(grid), None
+        for term, response in zip(terms, responses, strict=True):
+            if term.time_order == 2:
+                inertia = truth[term.name], response
+                continue
+            u = state[term.time_order]
+            u = np.sin(u) if term.function == "sine" else u * u / 2 if term.function == "half_square" else u
+            total -= truth[term.name] * filtered(u, response)
+        if inertia:  # solve (1 + β∇²)a = total, with the mean β as the preconditioner
+            (beta, response), load = inertia, total
+            for _ in range(8):
+                total = filtered(load - (beta - beta.mean()) * filtered(total, response), 1 / (1 + beta.mean() * response))
+        return np.stack([*state[1:], total])
+
+    state = np.stack([(2.0 if family == "sine-gordon" else 1.0) * random_field(), np.zeros(grid)][: parse_term(lead, space).time_order])
+    u = _integrate(rate, state, shape[0], dt, 3 if family in ("plate", "kdv") else 1)
+    u += noise * u.std() * rng.standard_normal(shape)
+    return FieldProblem(Wavefield(u, "t" + space, dt=dt, dx=1), family, truth)
+
+
+def _integrate(rate: Callable[[Reals], Reals], state: Reals, frames: int, dt: float, substeps: int) -> Reals:
+    """Classical Runge-Kutta; returns the first component of every frame."""
+    u, h = np.empty((frames, *state.shape[1:])), dt / substeps
+    for frame in u:
+        frame[:] = state[0]
+        for _ in range(substeps):
+            a = rate(state)
+            b = rate(state + h / 2 * a)
+            c = rate(state + h / 2 * b)
+            state = state + h / 6 * (a + 2 * b + 2 * c + rate(state + h * c))
+    return u

@@ -1,0 +1,108 @@
+"""Chooses the equation, region by region.
+
+No real scan obeys an equation exactly, so with enough samples every extra term is statistically
+significant. What counts here is how much of the misfit that the noise cannot explain a term removes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens.pde.adaptive.catalogue import Model, required_sign
+from wavelens.pde.adaptive.grams import Grams
+from wavelens.pde.adaptive.pooling import pool
+from wavelens.pde.equations import role_of
+from wavelens.pde.terms import Term
+
+Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_NEGLIGIBLE = 0.002**2  # a misfit that amounts to 0.2 % in frequency
+_NOISE_DOUBT = 0.1  # the share of the noise's energy that cannot be told from misfit
+_DECISIVE = 1.4  # the drop in log misfit that gives a region its own equation
+_SMALLEST_REGION = 0.04
+_MOST_REGIONS = 4
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`labels` indexes `models` at each pixel. `alternatives` fit the first one's region as well."""
+
+    models: list[Model]
+    labels: NDArray[np.intp]
+    alternatives: list[str]
+
+
+def reached(grams: Grams, term: Term, level: int) -> Flags:
+    """Where a term stands clear of its noise."""
+    signal, noise = pool(np.stack(grams.energy(term)), level)
+    return grams.valid & (signal > 2.5 * noise) & (signal > 1e-12 * signal.max())
+
+
+def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> Choice | None:
+    """None if there is no signal. `moving` is a time derivative, and `level` the width of a decision."""
+    inside = reached(grams, moving, level)
+    if not inside.any():
+        return None
+    local = grams.balanced(moving, level - 1)
+    misfits = _log_misfits(local, models, level)
+    costs = misfits + np.array([model.penalty for model in models]).reshape(-1, *[1] * inside.ndim)
+    counted = costs[:, inside]
+    # Beyond a point a misfit is just wrong, and one region must not outvote another by how wrong.
+    regret = np.minimum(counted - counted.min(0), 2 * _DECISIVE)
+    chosen = [int(regret.mean(1).argmin())]
+    for _ in range(_MOST_REGIONS):
+        gains = counted[chosen].min(0) - counted
+        decisive = gains > _DECISIVE
+        best = int((gains * decisive).sum(1).argmax())
+        if decisive[best].mean() < _SMALLEST_REGION:
+            break
+        # An equation that also explains another's region replaces it, and is pruned pixel by pixel.
+        owner = np.array(chosen)[counted[chosen].argmin(0)]
+        explained = misfits[best, inside] < misfits[:, inside][owner, np.arange(len(owner))] + _DECISIVE / 2
+        chosen = [*(i for i in chosen if (owner == i).any() and explained[owner == i].mean() < 0.9), best]
+    labels = pool(np.where(inside, costs[chosen], 0), level - 1).argmin(0)
+    order = np.argsort([-np.count_nonzero(inside & (labels == i)) for i in range(len(chosen))], kind="stable")
+    chosen, labels = [chosen[i] for i in order], np.argsort(order)[labels]
+
+    first = models[chosen[0]]
+    excess = (misfits - misfits[chosen[0]])[:, inside & (labels == 0)].mean(1)
+    close = [model for model, worse in zip(models, excess, strict=True) if worse < _DECISIVE / 2]
+    # A model that merely adds a term to one that fits is no alternative.
+    plain = [m for m in close if m is not first and not any(m is not other and m.contains(other) for other in close)]
+    import os
+    if os.environ.get("DBG"): print("   ", {m.label: (round(float(x), 2), round(float(r), 2)) for m, x, r in zip(models, misfits[:, inside].mean(1), regret.mean(1)) if r < 2.3}, [models[i].label for i in chosen])
+    return Choice([models[i] for i in chosen], labels, [model.label for model in plain])
+
+
+def _log_misfits(local: Grams, models: Sequence[Model], level: int) -> Reals:
+    """Each model's relative misfit around each pixel, (models, z, y, x).
+
+    Coefficients come from a wide window, which spare terms cannot overfit. They are then judged pixel
+    by pixel, so that a material that changes across the window is not held against them.
+    """
+    pooled, sums = local.pooled(level), []
+    for model in models:
+        fit, (signal, noise) = pooled.fit(model.terms, judge=local), local.energy(model.lead)
+        sound, spatial = np.isfinite(fit.residual), np.zeros_like(signal)
+        for term, values in zip(model.terms[1:], fit.coefficients, strict=True):
+            # Dispersion may have either sign, but a real material does not switch between them.
+            sign = np.sign(np.nansum(np.sign(values) * local.valid)) if role_of(term) == "third" else required_sign(term)
+            sound &= sign * values >= 0
+            if term.space_order:
+                spatial += values**2 * np.subtract(*local.energy(term))
+        sums.append(np.where(sound, [fit.residual, fit.noise, signal - noise, spatial, local.valid], 0))
+    totals = pool(np.concatenate(sums), level).reshape(len(models), -1, *local.valid.shape)
+    residual, noise, lead, spatial, share = np.moveaxis(totals, 1, 0)
+    # In a narrow band u_tt + ω²u fits anything. An equation has to tie time to space.
+    explained = np.minimum(lead, 2 * spatial)
+    known = (explained > 1e-3 * abs(lead)) & (share > 0.7 * pool(local.valid[np.newaxis] * 1.0, level))
+    unexplained = np.maximum(residual - noise, 0) + _NOISE_DOUBT * np.minimum(noise, abs(residual))
+    misfit = np.divide(unexplained, explained, out=np.ones_like(lead), where=known)
+    # An error in frequency counts twice in u_tt, which is no reason to prefer u_t.
+    orders = np.array([model.lead.time_order for model in models]).reshape(-1, *[1] * local.valid.ndim)
+    own = np.log(np.where(known & (misfit < 0.7), np.minimum(misfit / orders**2, 0.25), 0.25) + _NEGLIGIBLE)
+    # Where a term has the wrong sign, the best that the model can do is to leave it out.
+    return np.array([own[[i for i, part in enumerate(models) if model.contains(part)]].min(0) for model in models])

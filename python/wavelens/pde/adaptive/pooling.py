@@ -1,0 +1,31 @@
+"""Sums over neighbouring pixels. Level 0 is one pixel, and each further level doubles the width."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens import _core
+from wavelens.pde.wavefield import as_movie
+
+Reals = NDArray[np.float64]
+
+
+def pool(planes: Reals, level: int, start: int = 0) -> Reals:
+    """Planes (n, z, y, x), already pooled to `start`, pooled to `level`."""
+    return _core.kernels.pool(as_movie(planes), start, level, _core.get_threads()).reshape(planes.shape)
+
+
+def pool_width(level: int) -> float:
+    """The window's standard deviation, in pixels."""
+    return float(np.sqrt((4**level - 1) / 3))
+
+
+def level_for(width: float) -> int:
+    """The level whose standard deviation is nearest to `width` pixels."""
+    return round(np.log2(3 * width**2 + 1) / 2)
+
+
+def local_mean(values: Reals, level: int) -> Reals:
+    """The mean of each plane's finite values around each pixel; NaN where there are none."""
+    known = np.isfinite(values)
+    total, weight = np.split(pool(np.concatenate([np.where(known, values, 0), known]), level), 2)
+    return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0)

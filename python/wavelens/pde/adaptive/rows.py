@@ -1,0 +1,125 @@
+"""The images on which an equation is fitted: one set for each atom, or two for each frequency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens import _core
+from wavelens.pde.adaptive import atoms
+from wavelens.pde.selection import Interval, still_pixels
+from wavelens.pde.wavefield import as_movie
+
+Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Source = tuple[str, int]  # a function of u, and the order of its time derivative
+
+_PILOT_SAMPLES = 160_000  # rows times pixels that suffice to choose an equation
+_FINAL_SAMPLES = 1_200_000
+
+
+@dataclass(frozen=True)
+class Stack:
+    """`images` is (rows, sources, z, y, x), in units of the time step and the grid steps."""
+
+    images: Reals
+    sources: Sequence[Source]
+
+    def of(self, source: Source) -> Reals:
+        return self.images[:, self.sources.index(source)]
+
+
+class Rows(Protocol):
+    dt: float  # the unit of time in a stack
+    still: Flags  # pixels that never change
+    centroid: float  # of the signal's spectrum, in rad per unit of time
+    diversity: float  # how many independent wave patterns the rows hold, roughly
+
+    def __len__(self) -> int: ...
+
+    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
+        """With `pilot`, only as many rows as are needed to choose an equation."""
+
+
+class MovieRows:
+    def __init__(self, u: NDArray[Any], dt: float, usable: Flags, band: Interval | None) -> None:
+        self.dt, self.still = dt, still_pixels(u)
+        frames = u[:: max(len(u) // 16, 1)]
+        raw = atoms.sample_sites(u, usable & ~self.still & np.isfinite(frames[::3]).any(0))
+        sites = _despiked(raw.reshape(-1, len(u)).T).T.reshape(raw.shape)
+        intact = _longest_run(2 * np.isfinite(sites).sum((0, 1)) >= sites[..., 0].size)
+        if intact.stop - intact.start < atoms.FEWEST_FRAMES:
+            raise ValueError(f"u has no {atoms.FEWEST_FRAMES} frames in a row that are mostly finite; fill its gaps")
+        u, raw, sites = u[intact], raw[..., intact], sites[..., intact]
+        finite = np.isfinite(sites).all((0, 2))
+        # Mending takes a copy of the movie. A few spoilt pixels are cheaper to treat as dead points.
+        spoilt = np.count_nonzero((sites != raw).any(-1)[:, finite])
+        self.u = _despiked(u) if spoilt > 0.005 * sites[..., 0].size else u
+        limits = (0.0, np.pi) if band is None else (2 * np.pi * dt * band[0], 2 * np.pi * dt * band[1])
+        most = max(_FINAL_SAMPLES // usable.size, len(u) // 10, 64)
+        self.atoms = atoms.choose_atoms(sites[:, finite], limits, most, not _has_offsets(frames))
+        self.centroid = float(self.atoms.strength @ self.atoms.omega / (self.atoms.strength.sum() or 1))
+        self.diversity = 1 / max(float(self.atoms.strength @ self.atoms.strength), 1e-9)
+
+    def __len__(self) -> int:
+        return len(self.atoms)
+
+    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
+        chosen, most = self.atoms, max(_PILOT_SAMPLES // self.still.size, 16)
+        if pilot and len(chosen) > most:  # mostly strong atoms, but some from all over the band
+            chosen = chosen[np.arange(most) + ((len(chosen) - most) * np.linspace(0, 0.8, most) ** 2).astype(int)]
+        # Dispersion and every other flaw of a model grow with frequency, and derivatives would give
+        # the top of the band the last word. Choosing an equation, though, needs just that.
+        centre = np.sqrt(chosen.strength @ chosen.omega**2 / chosen.strength.sum())
+        weights = np.ones(len(chosen)) if pilot else 1 / np.hypot(1, 1.5 * (chosen.omega / centre) ** 2)
+        blocks = []
+        for segment in np.unique(chosen.segment):
+            start, rows, taps = chosen.taps(segment)
+            for function in dict.fromkeys(function for function, _ in sources):
+                planes = [i for i, source in enumerate(sources) if source[0] == function]
+                images = [row * len(sources) + plane for plane in planes for row in rows]
+                blocks.append((start, function, np.vstack([weights[rows, np.newaxis] * taps[sources[plane][1]] for plane in planes]), images))
+        images = _core.kernels.project(as_movie(self.u), blocks, _core.get_threads())
+        return Stack(images.reshape(len(chosen), len(sources), *self.still.shape), sources)
+
+
+class HarmonicRows:
+    """The real and the imaginary part each obey the equation, with ∂/∂t = jω."""
+
+    def __init__(self, u: NDArray[Any], frequency: Reals, band: Interval | None) -> None:
+        kept = np.ones(len(u), bool) if band is None else (frequency >= band[0]) & (frequency <= band[1])
+        self.u, self.still = u[kept], (u[kept] == 0).all(0)
+        self.diversity = 2.0 * len(self.u)
+        self.dt = 1 / (2 * np.pi * frequency[kept].max())
+        self.omega = (frequency[kept] / frequency[kept].max()).reshape(-1, *[1] * (u.ndim - 1))
+        power = np.where(np.isfinite(self.u), abs(self.u), 0) ** 2
+        self.centroid = float((power * self.omega).sum() / power.sum())
+
+    def __len__(self) -> int:
+        return 2 * len(self.u)
+
+    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
+        with np.errstate(invalid="ignore"):  # infinity marks a gap, as NaN does
+            images = np.stack([self.u * (1j * self.omega) ** order for _, order in sources], 1)
+        return Stack(np.concatenate([images.real, images.imag]), sources)
+
+
+def _despiked(u: NDArray[Any]) -> Reals:
+    return _core.kernels.despike(as_movie(u), _core.get_threads()).reshape(u.shape)
+
+
+def _longest_run(flags: Flags) -> slice:
+    bounds = np.flatnonzero(np.r_[True, ~flags, True])
+    longest = np.diff(bounds).argmax()
+    return slice(bounds[longest], bounds[longest + 1] - 1)
+
+
+def _has_offsets(frames: NDArray[Any]) -> bool:
+    """Whether the roughness of single frames survives averaging, as that of noise would not."""
+    lines = frames.reshape(len(frames), -1, frames.shape[-1])
+    with np.errstate(invalid="ignore"):
+        rough = np.diff(lines[:, :: lines.shape[1] // 4 + 1].astype(float), 4).reshape(len(frames), -1)
+    rough = rough[:, np.isfinite(rough).all(0)]
+    return not rough.size or bool(np.median(abs(rough.mean(0))) > 0.4 * np.median(abs(rough)))
