@@ -19,13 +19,16 @@ void mend(Pack* series, Index frames) {
   for (Index t = 0; t < frames; ++t) limit += keep_if(finite(bend(t)), bend(t));
   limit *= kAboveMean / static_cast<double>(frames);
   for (Index t = 0; t < frames; ++t) {
-    const Mask gap = ~finite(u(t)), high = bend(t) > limit;
+    const Mask gap = ~finite(u(t)), high = t > 0 && t + 1 < frames ? bend(t) > limit : Mask{};
     if (!any(gap | high)) continue;
-    // Mirrored bends would hold the spike itself, so near an end only the other side counts.
-    const Index before = t >= 2 ? t - 2 : t + 3, after = t + 2 < frames ? t + 2 : t - 3;
-    const Mask spike = high & (bend(t) > kAboveNeighbours * max(bend(before), bend(after)));
+    Pack around{};
+    for (const Index step : {-3, -2, 2, 3}) {
+      if (t + step >= 0 && t + step < frames) around = max(around, bend(t + step));
+    }
+    const Mask spike = high & (bend(t) > kAboveNeighbours * around);
     const Pack linear = 0.5 * (u(t - 1) + u(t + 1));
-    const Pack cubic = linear + (2 * linear - u(before) - u(after)) / 6;
+    const bool inner = t >= 2 && t + 2 < frames;
+    const Pack cubic = inner ? linear + (2 * linear - u(t - 2) - u(t + 2)) / 6 : linear;
     u(t) = gap | spike ? (finite(cubic) ? cubic : linear) : u(t);
   }
 }

@@ -9,11 +9,26 @@ from wavelens._core import get_threads, instruction_level, set_threads
 from wavelens._version import __version__
 from wavelens.io import load, read_hologram, read_wavefield
 from wavelens.nah import ConvergenceWarning, Grid, Hologram, Sources, green_matrix, metrics, reconstruct
-from wavelens.pde import Equation, Maps, Reason, Wavefield, identify
+from wavelens.pde import (
+    MATERIALS,
+    Dispersion,
+    Equation,
+    Finding,
+    Findings,
+    Maps,
+    Reason,
+    Wavefield,
+    dispersion,
+    identify,
+)
 
 __all__ = [
+    "MATERIALS",
     "ConvergenceWarning",
+    "Dispersion",
     "Equation",
+    "Finding",
+    "Findings",
     "Grid",
     "Hologram",
     "Maps",
@@ -21,6 +36,7 @@ __all__ = [
     "Sources",
     "Wavefield",
     "__version__",
+    "dispersion",
     "gallery",
     "get_threads",
     "green_matrix",

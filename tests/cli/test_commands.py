@@ -52,7 +52,7 @@ def test_reconstruct(run):
         ("identify waves.mat", "axes"),
         ("identify waves.mat --axes xyt --dt -1", "dt must be positive"),
         ("identify waves.mat --axes xyt --region x=1", "--region must look like"),
-        ("identify waves.mat --axes xyt -o waves.mat", "is the input file"),
+        ("identify waves.mat --axes xyt -o waves.mat", "is an input file"),
         ("identify waves.mat --axes xyt -o nowhere/maps.nc", "folder that exists"),
         ("identify waves.mat --axes xyt --plot maps", "picture format"),
         ("reconstruct array.npz --z 0.06", "source plane"),

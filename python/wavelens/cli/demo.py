@@ -23,7 +23,7 @@ def demo(
 
     check_destinations(None, None, plot)
     waves = wl.gallery.chirped_waves()
-    maps = wl.identify(waves.field, "weak")
+    maps = wl.identify(waves.field)
     speed_error = np.nanmedian(abs(maps.speed / waves.truth["speed"] - 1))
     print(f"identify: {maps.summary()}\n  median error in speed: {speed_error:.2%}")
     piston = wl.gallery.piston()

@@ -26,8 +26,8 @@ EQUATIONS: dict[str, tuple[str, str, dict[str, float], float]] = {
     "plate": ("plate", "u_tt", {"biharmonic(u)": 1}, 1.0),
     "heat": ("heat", "u_t", {"laplacian(u)": -1}, 0.1),
     "advection-diffusion": ("advection-diffusion", "u_t", {"laplacian(u)": -0.3, "u_x": 0.6}, 0.2),
-    "burgers": ("burgers", "u_t", {"laplacian(u)": -0.6, "u*u_x": 1}, 0.1),
-    "kdv": ("kdv", "u_t", {"u_xxx": 1, "u*u_x": 0.4}, 0.5),
+    "burgers": ("burgers", "u_t", {"laplacian(u)": -0.6, "u*u_x": 0.3}, 0.1),
+    "kdv": ("kdv", "u_t", {"u_xxx": 1, "u*u_x": 0.2}, 0.5),
     "klein-gordon": ("klein-gordon", "u_tt", {"laplacian(u)": -1, "u": 0.08}, 0.5),
     "sine-gordon": ("sine-gordon", "u_tt", {"laplacian(u)": -1, "sin(u)": 0.04}, 0.5),
 }
@@ -56,7 +56,9 @@ def simulate(
     family, lead, typical, dt = EQUATIONS[_checks.choice("equation", equation, EQUATIONS)]
     rng, grid = np.random.default_rng(seed), shape[1:]
     space, axes = "zyx"[-len(grid) :], tuple(range(len(grid)))
-    k = np.ix_(*(2 * np.pi * np.fft.fftfreq(size) for size in grid[:-1]), 2 * np.pi * np.fft.rfftfreq(grid[-1]))
+    k = np.ix_(
+        *(2 * np.pi * np.fft.fftfreq(size) for size in grid[:-1]), 2 * np.pi * np.fft.rfftfreq(grid[-1])
+    )
     radius = np.sqrt(sum(each**2 for each in k))
 
     def filtered(u: Reals, response: NDArray) -> Reals:
@@ -74,7 +76,12 @@ def simulate(
     truth = {term.name: value * landscape() for term, value in zip(terms, typical.values(), strict=True)}
     # Waves of under three samples are cut off, which keeps the steps stable and products unaliased.
     responses = [
-        (radius < 2) * sum(count * np.prod(np.broadcast_arrays(*((1j * each) ** n for each, n in zip(k, orders, strict=True))), 0) for count, orders in term.parts)
+        (radius < 2)
+        * sum(
+            count
+            * np.prod(np.broadcast_arrays(*((1j * each) ** n for each, n in zip(k, orders, strict=True))), 0)
+            for count, orders in term.parts
+        )
         for term in terms
     ]
 
@@ -90,10 +97,16 @@ def simulate(
         if inertia:  # solve (1 + β∇²)a = total, with the mean β as the preconditioner
             (beta, response), load = inertia, total
             for _ in range(8):
-                total = filtered(load - (beta - beta.mean()) * filtered(total, response), 1 / (1 + beta.mean() * response))
+                total = filtered(
+                    load - (beta - beta.mean()) * filtered(total, response), 1 / (1 + beta.mean() * response)
+                )
         return np.stack([*state[1:], total])
 
-    state = np.stack([(2.0 if family == "sine-gordon" else 1.0) * random_field(), np.zeros(grid)][: parse_term(lead, space).time_order])
+    state = np.stack(
+        [(2.0 if family == "sine-gordon" else 1.0) * random_field(), np.zeros(grid)][
+            : parse_term(lead, space).time_order
+        ]
+    )
     u = _integrate(rate, state, shape[0], dt, 3 if family in ("plate", "kdv") else 1)
     u += noise * u.std() * rng.standard_normal(shape)
     return FieldProblem(Wavefield(u, "t" + space, dt=dt, dx=1), family, truth)

@@ -6,35 +6,42 @@ from typing import Any
 import numpy as np
 import xarray
 
-from wavelens._result import Result
 from wavelens.nah import Grid, Hologram, Sources
-from wavelens.pde import Equation, Maps, Reason
+from wavelens.pde import Dispersion, Equation, Maps, Reason
+from wavelens.pde.dispersion import BAND_MAPS
 from wavelens.pde.equations import NAMES, PROPERTIES
 from wavelens.pde.terms import ByTerm
 
-_MAP_UNITS = {name: unit.replace("²", "2") for name, (unit, _) in PROPERTIES.items()} | {"speed_error": "m/s"}
+_MAP_UNITS = {name: unit.replace("²", "2") for name, (unit, _) in PROPERTIES.items()} | {
+    "speed_error": "m/s",
+    "resolution": "m",
+}
+_PER_TERM = ("coefficients", "errors", "active")
 _PER_FREQUENCY = ("regularization", "iterations", "converged")
 
 
-def to_dataset(result: Result) -> xarray.Dataset:
-    assert isinstance(result, Maps | Sources)
-    dataset = _maps_dataset(result) if isinstance(result, Maps) else _sources_dataset(result)
-    return dataset.assign_attrs(
-        result=type(result).__name__,
-        method=result.method,
-        parameters=json.dumps(result.parameters),
-        wavelens_version=result.version,
-    )
+def to_dataset(result: Any) -> xarray.Dataset:
+    kind = type(result).__name__
+    made = {
+        "method": result.method,
+        "parameters": json.dumps(result.parameters),
+        "wavelens_version": result.version,
+    }
+    return _LAYOUTS[kind][0](result).assign_attrs(result=kind, **made)
 
 
-def from_dataset(dataset: xarray.Dataset) -> Maps | Sources:
+def from_dataset(dataset: xarray.Dataset) -> Maps | Dispersion | Sources:
     attrs = dataset.attrs
     made = {
         "method": attrs["method"],
         "parameters": json.loads(attrs["parameters"]),
         "version": attrs["wavelens_version"],
     }
-    return _maps(dataset, made) if attrs["result"] == "Maps" else _sources(dataset, made)
+    return _LAYOUTS[attrs["result"]][1](dataset, made)
+
+
+def _axes(coordinates: dict[str, Any]) -> dict[str, Any]:
+    return {axis: (axis, values, {"units": "m"}) for axis, values in coordinates.items()}
 
 
 def _flags(meanings: list[str]) -> dict[str, Any]:
@@ -48,20 +55,19 @@ def _maps_dataset(maps: Maps) -> xarray.Dataset:
         name: (space, getattr(maps, name), {"units": unit}) for name, unit in _MAP_UNITS.items()
     }
     variables |= {
-        "coefficients": (("term", *space), np.stack(list(maps.coefficients.values()))),
-        "active": (("term", *space), np.stack(list(maps.active.values()))),
+        **{name: (("term", *space), np.stack(list(getattr(maps, name).values()))) for name in _PER_TERM},
         "pooled": ("term", [pooled.get(name, 0.0) for name in maps.coefficients]),
         "family": (space, maps.family, _flags([name or "none" for name in NAMES])),
         "reason": (space, maps.reason, _flags([reason.name.lower() for reason in Reason])),
         "frequency": ((), maps.frequency, {"units": "Hz"}),
         "converged": ((), maps.converged),
     }
-    coordinates = {axis: (axis, values, {"units": "m"}) for axis, values in maps.coordinates.items()}
     attrs = {
         "equation": maps.equation or "none",
         "pooled_equation": maps.pooled.family if maps.pooled else "none",
+        "alternatives": json.dumps(maps.alternatives),
     }
-    return xarray.Dataset(variables, {"term": list(maps.coefficients), **coordinates}, attrs)
+    return xarray.Dataset(variables, {"term": list(maps.coefficients), **_axes(maps.coordinates)}, attrs)
 
 
 def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
@@ -70,16 +76,34 @@ def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
     pooled = {name: value for name, value in zip(names, dataset["pooled"].values, strict=True) if value}
     equation = dataset.attrs["equation"]
     arrays: dict[str, Any] = {name: dataset[name].values for name in (*_MAP_UNITS, "family", "reason")}
+    arrays |= {name: ByTerm(space, zip(names, dataset[name].values, strict=True)) for name in _PER_TERM}
     return Maps(
         equation=None if equation == "none" else equation,
         pooled=Equation.of(dataset.attrs["pooled_equation"], pooled, space, frequency) if pooled else None,
-        coefficients=ByTerm(space, zip(names, dataset["coefficients"].values, strict=True)),
-        active=ByTerm(space, zip(names, dataset["active"].values, strict=True)),
+        alternatives=tuple(json.loads(dataset.attrs["alternatives"])),
         frequency=frequency,
         coordinates={axis: dataset[axis].values for axis in space},
         converged=bool(dataset["converged"]),
         **arrays,
         **made,
+    )
+
+
+def _dispersion_dataset(curves: Dispersion) -> xarray.Dataset:
+    variables = {
+        name: (("frequency", *curves.coordinates), getattr(curves, name), {"units": _MAP_UNITS[name]})
+        for name in BAND_MAPS
+    }
+    return xarray.Dataset(
+        variables | {"bands": (("frequency", "edge"), curves.bands, {"units": "Hz"})},
+        {"frequency": ("frequency", curves.frequency, {"units": "Hz"}), **_axes(curves.coordinates)},
+    )
+
+
+def _dispersion(dataset: xarray.Dataset, made: dict[str, Any]) -> Dispersion:
+    arrays: dict[str, Any] = {name: dataset[name].values for name in (*BAND_MAPS, "bands", "frequency")}
+    return Dispersion(
+        coordinates={str(axis): dataset[axis].values for axis in dataset["speed"].dims[1:]}, **arrays, **made
     )
 
 
@@ -119,3 +143,10 @@ def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
         },
         **made,
     )
+
+
+_LAYOUTS: dict[str, Any] = {
+    "Maps": (_maps_dataset, _maps),
+    "Dispersion": (_dispersion_dataset, _dispersion),
+    "Sources": (_sources_dataset, _sources),
+}

@@ -10,7 +10,7 @@ import numpy as np
 
 from wavelens._result import Result
 from wavelens.nah import Sources
-from wavelens.pde import Maps
+from wavelens.pde import Dispersion, Maps
 
 FORMAT_VERSION = 1
 
@@ -39,8 +39,8 @@ def save(result: Result, path: str | PathLike[str]) -> None:
         dataset.to_netcdf(temporary, engine="h5netcdf")
 
 
-def load(path: str | PathLike[str]) -> Maps | Sources:
-    """Read a result that `Maps.save` or `Sources.save` wrote."""
+def load(path: str | PathLike[str]) -> Maps | Dispersion | Sources:
+    """Read a result that its `save` method wrote."""
     import xarray
 
     from wavelens.io.datasets import from_dataset

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties, speed_error
+from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties, property_error
 from wavelens.pde.maps import Maps, Reason
 from wavelens.pde.terms import ByTerm, Term
 from wavelens.pde.wavefield import Wavefield
@@ -20,7 +20,7 @@ FILL_WINDOW = 21
 
 @dataclass(frozen=True)
 class Pixels:
-    """What a method found, on the whole grid. `coefficients`, `active` and `errors` have a map for each term."""
+    """What a method found, on the whole grid. `coefficients`, `active` and `errors` are (terms, ...)."""
 
     coefficients: Reals
     active: NDArray[np.bool_]
@@ -35,8 +35,10 @@ def assemble(
     """`fields` are the remaining attributes of `Maps`."""
     family = pixels.family
     names = [term.name for term in terms]
-    found = properties(terms, pixels.coefficients, family, frequency)
-    found["speed_error"] = speed_error(terms, pixels.coefficients, pixels.errors, family, found["speed"])
+    found: dict[str, Any] = properties(terms, pixels.coefficients, family, frequency)
+    found["speed_error"] = property_error(
+        "speed", terms, pixels.coefficients, pixels.errors, family, found["speed"]
+    )
     return Maps(
         equation=_dominant(family, pixels.active),
         coefficients=ByTerm(field.space, zip(names, pixels.coefficients, strict=True)),
@@ -46,7 +48,8 @@ def assemble(
         reason=pixels.reason,
         frequency=frequency,
         coordinates=field.coordinates,
-        **fields | found,
+        **fields,
+**found,
     )
 
 

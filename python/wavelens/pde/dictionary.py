@@ -81,9 +81,12 @@ def separable_gram(
     `in_space` holds one or more sets of kernels for each axis; each set gives a column for every term.
     """
     shifts = _shifts(u)
-    # A plane is named by what has been applied so far: (function, time order), then (set, order) for each axis.
+    # A plane is named by what has been applied so far: its source, then (set, order) for each axis.
     sums: list[list[tuple[float, tuple[Any, ...]]]] = [
-        [(weight, (term.source, *((kernel_set, n) for n in orders))) for weight, orders in term.weighted_parts(steps)]
+        [
+            (weight, (term.source, *((kernel_set, n) for n in orders)))
+            for weight, orders in term.weighted_parts(steps)
+        ]
         for kernel_set in range(len(in_space))
         for term in terms
     ]
@@ -101,9 +104,13 @@ def separable_gram(
         keys = list(dict.fromkeys(full[: axis + 2] for full in wanted))
         stages.append([taps_of(key) for key in keys])
         planes |= {key: len(planes) + i for i, key in enumerate(keys)}
-    columns = [([tap for weight, key in parts for tap in taps_of(key, weight)], "identity", False) for parts in sums]
+    columns = [
+        ([tap for weight, key in parts for tap in taps_of(key, weight)], "identity", False) for parts in sums
+    ]
     span = len(time_filters[0][1])
-    return _core.kernels.gram(as_movie(u), span, stride, time_filters, stages, columns, 0, _core.get_threads())
+    return _core.kernels.gram(
+        as_movie(u), span, stride, time_filters, stages, columns, 0, _core.get_threads()
+    )
 
 
 def _offsets(kernel: Sequence[float]) -> list[tuple[int, float]]:

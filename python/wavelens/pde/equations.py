@@ -132,11 +132,28 @@ def properties(
     }
 
 
-def speed_error(terms: Sequence[Term], coefficients: Reals, errors: Reals, family: NDArray[np.uint8], speed: Reals) -> Reals:
-    """From the errors of the coefficients, which hold the speed's square, or a plate's fourth power."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        wave, plate = (abs(_isotropic(terms, errors, role) / _isotropic(terms, coefficients, role)) for role in ("laplacian", "biharmonic"))
-    return speed * np.where(family == NAMES.index("plate"), plate / 4, wave / 2)
+def property_error(
+    name: str,
+    terms: Sequence[Term],
+    coefficients: Reals,
+    errors: Reals,
+    family: NDArray[np.uint8],
+    values: Reals,
+) -> Reals:
+    """The standard error of the property `name`, whose map is `values`."""
+
+    def error(role: str) -> Reals:
+        return _isotropic(terms, errors, role)
+
+    if name == "speed":  # the coefficients hold its square, or a plate's fourth power
+        with np.errstate(divide="ignore", invalid="ignore"):
+            wave, plate = (
+                abs(error(role) / _isotropic(terms, coefficients, role))
+                for role in ("laplacian", "biharmonic")
+            )
+        return values * np.where(family == NAMES.index("plate"), plate / 4, wave / 2)
+    spread = np.where(family == NAMES.index("wave"), error("laplacian_t"), error("laplacian"))
+    return np.where(np.isfinite(values), error("u_t") if name == "attenuation" else spread, np.nan)
 
 
 @dataclass(frozen=True)

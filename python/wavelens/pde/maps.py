@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from wavelens import _checks
 from wavelens._result import Result
 from wavelens._version import __version__
+from wavelens.pde import plates
 from wavelens.pde.equations import NAMES, PROPERTIES, Equation
+from wavelens.pde.findings import Findings, find
+from wavelens.pde.selection import Region, region_mask
 from wavelens.pde.terms import ByTerm
 
 Reals = NDArray[np.float64]
@@ -39,7 +42,8 @@ class Maps(Result):
 
     Attributes:
         equation: The dominant family ("wave", "heat", "burgers", ...), "other", or None.
-        pooled: One equation with constant coefficients for the whole region, or None.
+        pooled: One equation for the whole region, or None. For "adaptive" it has the median
+            coefficients, and for the published methods those of their Eq. 26.
         alternatives: Other equations that fit the data as well as that one.
         speed: Phase speed in m/s: c of u_tt = c²∇²u + ..., or a plate's at `frequency`.
         speed_error: Its standard error. The published methods give no errors and no resolution.
@@ -88,6 +92,52 @@ class Maps(Result):
         """How fast a travelling wave's amplitude falls, in dB/m, for light damping."""
         group_speed = np.where(self.where("plate"), 2, 1) * self.speed
         return 20 / np.log(10) * self.attenuation / (2 * group_speed)
+
+    def thickness(
+        self,
+        material: str | None = None,
+        *,
+        youngs_modulus: float | None = None,
+        density: float | None = None,
+        poisson_ratio: float | None = None,
+        known: tuple[Region, float] | None = None,
+        theory: str = "auto",
+    ) -> Reals:
+        """A plate's thickness in metres, from the speed of its bending waves.
+
+        Args:
+            material: One of `wavelens.MATERIALS`. The next three arguments override its constants.
+            youngs_modulus, density, poisson_ratio: In Pa and kg/m³.
+            known: A region and its thickness in metres, to calibrate on instead of the modulus and
+                the density. The region is a boolean mask, or limits such as {"x": (0, 0.02)}.
+            theory: "lamb" is the A0 mode, which holds at any frequency. "thin" is the thin plate.
+                "auto" is "lamb", unless the waves are seen to disperse exactly as a thin plate's do.
+
+        Example:
+            >>> import wavelens as wl
+            >>> maps = wl.identify(wl.gallery.plate_waves(10e3, 314, shape=(2000, 60, 60), dx=2e-3).field)
+            >>> round(1e3 * float(np.nanmedian(maps.thickness("aluminium"))), 1)
+            1.0
+        """
+        if self.equation not in ("wave", "plate") or not np.isfinite(self.frequency):
+            raise ValueError(f"thickness needs bending waves, but the equation is {self.equation!r}")
+        speed = np.where(self.where("wave") | self.where("plate"), self.speed, np.nan)
+        reference = None if known is None else (region_mask(self.coordinates, known[0], "known"), known[1])
+        dispersion = self.parameters.get("group_to_phase") if self.equation == "plate" else None
+        constants = plates.constants(material, youngs_modulus, density, poisson_ratio, known is not None)
+        return plates.thickness(speed, self.frequency, constants, reference, theory, dispersion)
+
+    def findings(
+        self, baseline: "Maps | None" = None, *, quantity: str | None = None, min_change: float = 0.02
+    ) -> Findings:
+        """The regions that differ significantly from their surroundings, or from a `baseline` scan.
+
+        Args:
+            quantity: "speed", "attenuation", "viscosity" or "diffusivity"; by default the first that
+                the equation has.
+            min_change: The smallest relative change to report.
+        """
+        return find(self, baseline, quantity, min_change)
 
     def summary(self) -> str:
         """The result in a few lines."""

@@ -8,7 +8,7 @@ from wavelens.pde.adaptive.method import Options, identify_adaptive
 from wavelens.pde.assemble import median_filled
 from wavelens.pde.maps import Maps
 from wavelens.pde.published import identify_published
-from wavelens.pde.selection import Interval, Region, Selection
+from wavelens.pde.selection import Interval, Region, Selection, recorded_limits
 from wavelens.pde.wavefield import Wavefield
 
 METHODS = ("adaptive", "stencil", "weak")
@@ -61,20 +61,25 @@ def identify(
         >>> print(wl.identify(wl.gallery.burgers().field, "stencil").pooled)
         u_t + u*u_x - 0.1 u_xx = 0
     """
-    if not isinstance(field, Wavefield):
-        raise ValueError(
-            f"field must be a Wavefield, got {type(field).__name__}; use Wavefield(u, axes, dt=, dx=)"
-        )
     _checks.choice("method", method, METHODS)
     selection = Selection.of(field, region, time_gate, band)
     if method == "adaptive":
-        _checks.unused(method, signs=terms if isinstance(terms, Mapping) else signs, threshold=threshold, stride=stride)
+        _checks.unused(
+            method, signs=terms if isinstance(terms, Mapping) else signs, threshold=threshold, stride=stride
+        )
         names = None if isinstance(terms, Mapping) else terms
-        maps = identify_adaptive(field, selection, Options(names, extra_terms, equation, anisotropic, wavenumbers))
+        maps = identify_adaptive(
+            field, selection, Options(names, extra_terms, equation, anisotropic, wavenumbers)
+        )
     else:
-        _checks.unused(method, extra_terms=extra_terms, equation=equation, anisotropic=anisotropic, wavenumbers=wavenumbers)
+        _checks.unused(
+            method,
+            extra_terms=extra_terms,
+            equation=equation,
+            anisotropic=anisotropic,
+            wavenumbers=wavenumbers,
+        )
         maps = identify_published(field, method, selection, terms, signs, threshold, stride)
-    limits = {"band": band, "time_gate": time_gate, "wavenumbers": wavenumbers}
-    recorded = {name: [float(edge) for edge in value] for name, value in limits.items() if value is not None}
+    recorded = recorded_limits(band=band, time_gate=time_gate, wavenumbers=wavenumbers)
     maps = replace(maps, parameters=maps.parameters | recorded)
     return median_filled(maps) if fill else maps

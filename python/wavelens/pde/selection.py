@@ -28,7 +28,13 @@ class Selection:
     band: Interval | None
 
     @classmethod
-    def of(cls, field: Wavefield, region: Region | None, time_gate: Interval | None, band: Interval | None) -> "Selection":
+    def of(
+        cls, field: Wavefield, region: Region | None, time_gate: Interval | None, band: Interval | None
+    ) -> "Selection":
+        if not isinstance(field, Wavefield):
+            raise ValueError(
+                f"field must be a Wavefield, got {type(field).__name__}; use Wavefield(u, axes, dt=, dx=)"
+            )
         inside = region_mask(field.coordinates, region)
         # A box only limits the work, but a mask often hides a hole, a clamp or a transducer.
         trusted = np.ones_like(inside) if isinstance(region, Mapping) else inside
@@ -53,6 +59,11 @@ class Selection:
         return whole
 
 
+def recorded_limits(**limits: Interval | None) -> dict[str, list[float]]:
+    """The limits that were given, as a result's parameters hold them."""
+    return {name: [float(edge) for edge in value] for name, value in limits.items() if value is not None}
+
+
 def interior(shape: Sequence[int], margins: Sequence[int]) -> Flags:
     """The pixels at least `margins` from the edges."""
     flags = np.zeros(shape, bool)
@@ -74,18 +85,24 @@ def centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> flo
     """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
     if not found.size:
         return np.nan
-    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(float)
+    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(
+        float
+    )
     power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
     power[power < min(2 * np.median(power), power.max())] = 0
     return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan
 
 
 def _within(positions: NDArray[Any], limits: Interval) -> Flags:
-    slack = 1e-6 * np.ptp(positions) / len(positions)  # a limit typed as a multiple of the step includes that sample
+    slack = (
+        1e-6 * np.ptp(positions) / len(positions)
+    )  # a limit typed as a multiple of the step includes that sample
     return (positions >= limits[0] - slack) & (positions <= limits[1] + slack)
 
 
-def region_mask(coordinates: Mapping[str, NDArray[np.float64]], region: Region | None, name: str = "region") -> Flags:
+def region_mask(
+    coordinates: Mapping[str, NDArray[np.float64]], region: Region | None, name: str = "region"
+) -> Flags:
     """The pixels of a region, which is None for all, limits along some axes, or a mask."""
     space, shape = "".join(coordinates), tuple(map(len, coordinates.values()))
     inside = np.ones(shape, bool)
@@ -94,7 +111,9 @@ def region_mask(coordinates: Mapping[str, NDArray[np.float64]], region: Region |
             positions = coordinates[_checks.choice(f"an axis of {name}", axis, list(space))]
             kept = _within(positions, _checks.interval(f"{name}[{axis!r}]", limits, "metres"))
             if not kept.any():
-                raise ValueError(f"{name}[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m")
+                raise ValueError(
+                    f"{name}[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m"
+                )
             np.moveaxis(inside, space.index(axis), 0)[~kept] = False
     elif region is not None:
         inside = np.array(region)

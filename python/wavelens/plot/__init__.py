@@ -9,12 +9,18 @@ from matplotlib.figure import Figure
 
 from wavelens.io.netcdf import replacing
 from wavelens.nah import Sources
-from wavelens.pde import Maps, Wavefield
+from wavelens.pde import Dispersion, Maps, Wavefield
+from wavelens.plot.dispersion import draw_dispersion
 from wavelens.plot.maps import draw_maps
 from wavelens.plot.sources import draw_sources
 from wavelens.plot.wavefield import draw_wavefield
 
-_DRAW: dict[type, Any] = {Maps: draw_maps, Sources: draw_sources, Wavefield: draw_wavefield}
+_DRAW: dict[type, Any] = {
+    Dispersion: draw_dispersion,
+    Maps: draw_maps,
+    Sources: draw_sources,
+    Wavefield: draw_wavefield,
+}
 
 
 def figure_of(subject: object, path: str | PathLike[str] | None) -> Figure:

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from wavelens.pde import Maps, Reason
 from wavelens.pde.equations import NAMES, OTHER, PROPERTIES
+from wavelens.pde.findings import error_of, main_quantity
 from wavelens.plot.panels import Size, image, length_unit, middle_slice, panels, quantity, robust_range
 
 _REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose"]
@@ -19,10 +20,24 @@ _REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose"]
 def draw_maps(figure: FigureBase, maps: Maps) -> Size:
     shown = {f"{name.capitalize()} ({unit})": getattr(maps, name) for name, (unit, _) in PROPERTIES.items()}
     shown = {label: values for label, values in shown.items() if np.nan_to_num(values).any()}
+    main = len(shown) > 0 and maps.method == "adaptive"
+    if main:
+        name = main_quantity(maps)
+        unit, scale = length_unit(maps.coordinates)
+        shown[f"Standard error of {name} ({PROPERTIES[name][0]})"] = error_of(maps, name)
+        shown[f"Resolution ({unit})"] = scale * maps.resolution
+    elif not shown and maps.pooled:  # such as KdV, whose coefficients have no names of their own
+        shown = {
+            f"Coefficient of {name}": maps.coefficients[name]
+            for name, value in maps.pooled.coefficients.items()
+            if value != 1 and maps.equation != "other"
+        }
     axes, size = panels(figure, 1 + len(shown))
     _draw_families(axes[0], maps)
     for panel, (label, values) in zip(axes[1:], shown.items(), strict=True):
         quantity(panel, values, maps.coordinates, label, **robust_range(values))
+    if main:
+        _outline_findings(axes[1], maps)
     figure.suptitle(_title(maps))
     return size
 
@@ -31,9 +46,28 @@ def _title(maps: Maps) -> str:
     title = f"{maps.equation or 'no equation'}, by {maps.method}"
     if maps.pooled and maps.pooled.family == maps.equation != "other":
         title += f":  {maps.pooled}"
+    if maps.alternatives:
+        title += f"\nnot ruled out: {', '.join(maps.alternatives)}"
     if "z" in maps.coordinates:
         title += f"   (slice at z = {maps.coordinates['z'][len(maps.family) // 2]:.3g} m)"
     return title
+
+
+def _outline_findings(axes: Axes, maps: Maps) -> None:
+    """Outline each finding, with its number in the list."""
+    findings = maps.findings()
+    places = {axis: length_unit(maps.coordinates)[1] * values for axis, values in maps.coordinates.items()}
+    mask = middle_slice(findings.mask)
+    if mask.ndim == 1:
+        axes.fill_between(
+            places["x"], 0, 1, where=mask, color="red", alpha=0.15, transform=axes.get_xaxis_transform()
+        )
+    elif mask.any():
+        axes.contour(places["x"], places["y"], mask, [0.5], colors="red", linewidths=0.8)
+        for number, finding in enumerate(findings[:9], 1):
+            rows, columns = np.nonzero(middle_slice(finding.mask))
+            if rows.size:
+                axes.annotate(str(number), (places["x"][columns[-1]], places["y"][rows[-1]]), color="red")
 
 
 def _draw_families(axes: Axes, maps: Maps) -> None:

@@ -7,6 +7,7 @@ removes most of the noise, and most of the work.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -30,9 +31,11 @@ class Segments:
     reach: int
     count: int
 
-    @property
+    @cached_property
     def hop(self) -> int:
-        return (self.frames - 2 * self.reach) // self.count
+        from scipy import fft
+
+        return fft.prev_fast_len((self.frames - 2 * self.reach) // self.count)
 
     @property
     def omega(self) -> Reals:
@@ -66,6 +69,7 @@ class Segments:
         return fft.dct(folded, 4, norm="ortho", overwrite_x=True)
 
 
+@cache
 def _ramp(length: int) -> Reals:
     """Rises from 0 to 1, and its square and its mirror image's add up to 1."""
     return np.sin(np.pi / 2 * np.sin(np.pi / 2 * (np.arange(length) + 0.5) / length) ** 2)
@@ -84,7 +88,9 @@ class Atoms:
         return len(self.bin)
 
     def __getitem__(self, chosen: Any) -> Self:
-        return replace(self, segment=self.segment[chosen], bin=self.bin[chosen], strength=self.strength[chosen])
+        return replace(
+            self, segment=self.segment[chosen], bin=self.bin[chosen], strength=self.strength[chosen]
+        )
 
     @property
     def omega(self) -> Reals:
@@ -157,7 +163,9 @@ def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allo
 
 def _coherent_energy(layout: Segments, series: NDArray[Any], band: tuple[float, float]) -> Reals:
     """Each atom's energy that neighbouring points share, (count, hop); 0 where chance could explain it."""
-    coefficients = layout.transform(series.reshape(-1, layout.frames)).reshape(*series.shape[:2], layout.count, -1)
+    coefficients = layout.transform(series.reshape(-1, layout.frames)).reshape(
+        *series.shape[:2], layout.count, -1
+    )
     centre, neighbours = coefficients[0], coefficients[1:]
     shared = np.einsum("sab,nsab->nab", centre, neighbours).astype(float)
     own = np.einsum("nsab,nsab->ab", coefficients, coefficients).astype(float) / len(coefficients)

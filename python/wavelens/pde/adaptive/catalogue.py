@@ -72,12 +72,16 @@ def required_sign(term: Term) -> float:
     return 0 if mixed or role_of(term) in _FREE_SIGN else term.default_sign
 
 
-def dictionary_for(field: Wavefield, anisotropic: bool, terms: Sequence[str] | None, extra_terms: Sequence[str] | None) -> tuple[list[Term], list[Term]]:
+def dictionary_for(
+    field: Wavefield, anisotropic: bool, terms: Sequence[str] | None, extra_terms: Sequence[str] | None
+) -> tuple[list[Term], list[Term]]:
     """All the terms to try, and those among them that the user named."""
     space, axes, harmonic = field.space, field.space[::-1], field.frequency is not None
     if terms is not None:
         if extra_terms is not None or anisotropic:
-            raise ValueError("terms is the whole dictionary; add to it instead of using extra_terms or anisotropic")
+            raise ValueError(
+                "terms is the whole dictionary; add to it instead of using extra_terms or anisotropic"
+            )
         named = chosen = parse_terms(terms, space)
     else:
         second = [f"u_{a}{b}" for a, b in combinations_with_replacement(axes, 2)]
@@ -86,7 +90,9 @@ def dictionary_for(field: Wavefield, anisotropic: bool, terms: Sequence[str] | N
         if field.frequency is None or np.ptp(field.frequency):  # at one frequency these repeat the others
             names += ["laplacian(u_t)", "laplacian(u_tt)", "u"]
         if not harmonic:
-            names += [*(f"u_{a}" for a in axes), *(f"u*u_{a}" for a in axes), "sin(u)"] + ["u_xxx"] * (space == "x")
+            names += [*(f"u_{a}" for a in axes), *(f"u*u_{a}" for a in axes), "sin(u)"] + ["u_xxx"] * (
+                space == "x"
+            )
         if isinstance(extra_terms, str):
             raise ValueError(f"extra_terms must be a list of names such as ['u_xxx'], got {extra_terms!r}")
         named = [parse_term(str(name), space) for name in extra_terms or ()]
@@ -107,35 +113,45 @@ def models_for(terms: Sequence[Term], named: Sequence[Term], equation: str | Non
 
     def model(label: str, family: str, names: Sequence[str], tie_break: float) -> Model:
         # A role is optional if the equation is still a known one without it.
-        optional = [roles[name] for name in names[1:] if frozenset(names) - {name} in _KNOWN and (label, name) not in _KEPT]
+        optional = [
+            roles[name]
+            for name in names[1:]
+            if frozenset(names) - {name} in _KNOWN and (label, name) not in _KEPT
+        ]
         if equation is not None:
             optional = [group for group in optional if role_of(group[0]) not in FAMILIES[family][0]]
         groups = tuple(roles[name] for name in names[1:])
-        optional += [(term,) for group in groups if len(group) > 1 for term in group if not required_sign(term)]
+        optional += [
+            (term,) for group in groups if len(group) > 1 for term in group if not required_sign(term)
+        ]
         penalty = tie_break + ROLE_PENALTY * sum(0.7 + 0.3 * len(group) for group in groups)
         return Model(label, family, roles[names[0]][0], groups, penalty, tuple(optional))
 
-    listed = [(label, family, text.split(), tie) for label, family, text, tie in _EQUATIONS]
+    listed: list[tuple[str, str, list[str], float]] = [(label, family, text.split(), tie) for label, family, text, tie in _EQUATIONS]
     listed = [entry for entry in listed if set(entry[2]) <= roles.keys()]
     if equation is not None:
         _checks.choice("equation", equation, [*FAMILIES, "beam", "damped wave", "stokes", "van wijngaarden"])
         listed = [entry for entry in listed if equation.replace("beam", "plate") in entry[:2]]
         if not listed:
-            raise ValueError(f"equation={equation!r} cannot be written with the terms {[term.name for term in terms]}")
+            raise ValueError(
+                f"equation={equation!r} cannot be written with the terms {[term.name for term in terms]}"
+            )
     elif named:
         leads = [lead for lead in ("u_tt", "u_t") if lead in roles]
         if not leads:
             raise ValueError("method='adaptive' needs u_t or u_tt among the terms")
         wanted = [role for role, group in roles.items() if set(group) & set(named) and role != "u_tt"]
         spatial = sorted(wanted, key=lambda role: -roles[role][0].space_order)
-        bases = [*(entry[2] for entry in listed), *([lead] for lead in leads)]
+        bases: list[list[str]] = [*(entry[2] for entry in listed), *([lead] for lead in leads)]
         unlisted = [[*base, role] for base in bases for role in wanted if role not in base]
         unlisted += [[lead, *(role for role in spatial if role != lead)] for lead in leads]
         seen = {frozenset(entry[2]) for entry in listed}
         for names in unlisted:
             if frozenset(names) not in seen and len(names) > 1 and roles[names[1]][0].space_order:
                 seen.add(frozenset(names))
-                listed.append((" + ".join(term.name for name in names for term in roles[name]), "other", names, 0.5))
+                listed.append(
+                    (" + ".join(term.name for name in names for term in roles[name]), "other", names, 0.5)
+                )
         if not listed:
             raise ValueError("method='adaptive' needs a spatial derivative among the terms")
     return [model(*entry) for entry in listed]

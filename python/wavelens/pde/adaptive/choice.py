@@ -35,10 +35,10 @@ class Choice:
     alternatives: list[str]
 
 
-def reached(grams: Grams, term: Term, level: int) -> Flags:
+def reached(grams: Grams, term: Term, level: int, ratio: float = 2.5) -> Flags:
     """Where a term stands clear of its noise."""
     signal, noise = pool(np.stack(grams.energy(term)), level)
-    return grams.valid & (signal > 2.5 * noise) & (signal > 1e-12 * signal.max())
+    return grams.valid & (signal > ratio * noise) & (signal > 1e-12 * signal.max())
 
 
 def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> Choice | None:
@@ -63,7 +63,10 @@ def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> C
         owner = np.array(chosen)[counted[chosen].argmin(0)]
         explained = misfits[best, inside] < misfits[:, inside][owner, np.arange(len(owner))] + _DECISIVE / 2
         chosen = [*(i for i in chosen if (owner == i).any() and explained[owner == i].mean() < 0.9), best]
-    labels = pool(np.where(inside, costs[chosen], 0), level - 1).argmin(0)
+    labels = np.zeros(inside.shape, np.intp)
+    if len(chosen) > 1:  # with the candidates known, a narrower window can place their borders
+        close_up = _log_misfits(local, [models[i] for i in chosen], level - 1) + (costs - misfits)[chosen]
+        labels = pool(np.where(inside, close_up + costs[chosen] / 4, 0), level - 1).argmin(0)
     order = np.argsort([-np.count_nonzero(inside & (labels == i)) for i in range(len(chosen))], kind="stable")
     chosen, labels = [chosen[i] for i in order], np.argsort(order)[labels]
 
@@ -71,9 +74,11 @@ def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> C
     excess = (misfits - misfits[chosen[0]])[:, inside & (labels == 0)].mean(1)
     close = [model for model, worse in zip(models, excess, strict=True) if worse < _DECISIVE / 2]
     # A model that merely adds a term to one that fits is no alternative.
-    plain = [m for m in close if m is not first and not any(m is not other and m.contains(other) for other in close)]
-    import os
-    if os.environ.get("DBG"): print("   ", {m.label: (round(float(x), 2), round(float(r), 2)) for m, x, r in zip(models, misfits[:, inside].mean(1), regret.mean(1)) if r < 2.3}, [models[i].label for i in chosen])
+    plain = [
+        m
+        for m in close
+        if m is not first and not any(m is not other and m.contains(other) for other in close)
+    ]
     return Choice([models[i] for i in chosen], labels, [model.label for model in plain])
 
 
@@ -89,7 +94,11 @@ def _log_misfits(local: Grams, models: Sequence[Model], level: int) -> Reals:
         sound, spatial = np.isfinite(fit.residual), np.zeros_like(signal)
         for term, values in zip(model.terms[1:], fit.coefficients, strict=True):
             # Dispersion may have either sign, but a real material does not switch between them.
-            sign = np.sign(np.nansum(np.sign(values) * local.valid)) if role_of(term) == "third" else required_sign(term)
+            sign = (
+                np.sign(np.nansum(np.sign(values) * local.valid))
+                if role_of(term) == "third"
+                else required_sign(term)
+            )
             sound &= sign * values >= 0
             if term.space_order:
                 spatial += values**2 * np.subtract(*local.energy(term))
@@ -98,11 +107,13 @@ def _log_misfits(local: Grams, models: Sequence[Model], level: int) -> Reals:
     residual, noise, lead, spatial, share = np.moveaxis(totals, 1, 0)
     # In a narrow band u_tt + ω²u fits anything. An equation has to tie time to space.
     explained = np.minimum(lead, 2 * spatial)
-    known = (explained > 1e-3 * abs(lead)) & (share > 0.7 * pool(local.valid[np.newaxis] * 1.0, level))
+    known = (explained > 1e-3 * abs(lead)) & (share > 0.7 * pool(local.valid[np.newaxis].astype(float), level))
     unexplained = np.maximum(residual - noise, 0) + _NOISE_DOUBT * np.minimum(noise, abs(residual))
     misfit = np.divide(unexplained, explained, out=np.ones_like(lead), where=known)
     # An error in frequency counts twice in u_tt, which is no reason to prefer u_t.
     orders = np.array([model.lead.time_order for model in models]).reshape(-1, *[1] * local.valid.ndim)
     own = np.log(np.where(known & (misfit < 0.7), np.minimum(misfit / orders**2, 0.25), 0.25) + _NEGLIGIBLE)
     # Where a term has the wrong sign, the best that the model can do is to leave it out.
-    return np.array([own[[i for i, part in enumerate(models) if model.contains(part)]].min(0) for model in models])
+    return np.array(
+        [own[[i for i, part in enumerate(models) if model.contains(part)]].min(0) for model in models]
+    )

@@ -28,8 +28,15 @@ def exact_fit(
     """The difference equation that the movie obeys, its coefficients and where they hold; or None."""
     candidates = [model for model in models if model.label in _SCHEMES]
     oscillator = [parse_term(name, space) for name in ("u_tt", "u_t", "u")]
-    patch = u[(slice(len(u) // 2, len(u) // 2 + 200), *(slice(max(size - _PATCH, 0) // 2, (size + _PATCH) // 2) for size in u.shape[1:]))]
-    grams = _stencil_grams(patch, [*oscillator, *(term for model in candidates for term in model.terms)], steps)
+    patch = u[
+        (
+            slice(len(u) // 2, len(u) // 2 + 200),
+            *(slice(max(size - _PATCH, 0) // 2, (size + _PATCH) // 2) for size in u.shape[1:]),
+        )
+    ]
+    grams = _stencil_grams(
+        patch, [*oscillator, *(term for model in candidates for term in model.terms)], steps
+    )
     # One tone, or one decaying mode, fits a difference equation too, but with the wrong coefficients.
     if not (_misfit(grams, oscillator) > 1e4 * _ROUNDING).any():
         return None
@@ -44,7 +51,18 @@ def exact_fit(
             if model.label == "damped wave":
                 values[-1][abs(values[-1]) * sizes[-1] < np.sqrt(_ROUNDING)] = 0
             errors = np.sqrt(np.maximum(misfit, 1e-16)) / sizes
-            return model, Estimate(model.terms[1:], values, errors, 0 * errors, sizes, np.where(misfit < 100 * _ROUNDING, 0.0, 1.0)), moving
+            return (
+                model,
+                Estimate(
+                    model.terms[1:],
+                    values,
+                    errors,
+                    0 * errors,
+                    sizes,
+                    np.where(misfit < 100 * _ROUNDING, 0.0, 1.0),
+                ),
+                moving,
+            )
     return None
 
 

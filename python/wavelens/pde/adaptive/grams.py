@@ -50,7 +50,16 @@ class Grams:
     valid: Flags
 
     @classmethod
-    def of(cls, stack: Stack, terms: Sequence[Term], steps: tuple[float, ...], reaches: Reaches, *, cross: bool, thinning: int = 1) -> Self:
+    def of(
+        cls,
+        stack: Stack,
+        terms: Sequence[Term],
+        steps: tuple[float, ...],
+        reaches: Reaches,
+        *,
+        cross: bool,
+        thinning: int = 1,
+    ) -> Self:
         """With `thinning`, only every so many pixels along each axis are kept."""
         shape, count = stack.images.shape[2:], len(terms)
         picks = np.eye(len(stack.sources))
@@ -59,7 +68,9 @@ class Grams:
         kept = (slice(None, None, thinning),) * len(shape)
 
         def gram(in_space: Sequence[Sequence[dictionary.Kernels]]) -> Reals:
-            planes = dictionary.separable_gram(stack.images.reshape(-1, *shape), terms, steps, in_time, in_space, len(picks))
+            planes = dictionary.separable_gram(
+                stack.images.reshape(-1, *shape), terms, steps, in_time, in_space, len(picks)
+            )
             return planes.reshape(-1, *shape)[(slice(None), *kept)]
 
         pairs = pair_table(2 * count)
@@ -100,7 +111,9 @@ class Grams:
         chosen = np.array([self.terms.index(term) for term in terms])
         planes = self.planes.reshape(len(self.planes), -1)
         local = planes if judge is None else judge.planes.reshape(planes.shape)
-        each, whole = _core.kernels.regress(planes, local, self.tables[:, chosen[:, np.newaxis], chosen], _core.get_threads())
+        each, whole = _core.kernels.regress(
+            planes, local, self.tables[:, chosen[:, np.newaxis], chosen], _core.get_threads()
+        )
         return Fit(*each.reshape(3, -1, *self.valid.shape), *whole.reshape(2, *self.valid.shape))
 
 
@@ -112,7 +125,7 @@ class Smoothing:
 
     def __init__(self, stack: Stack, space: str, steps: tuple[float, ...]) -> None:
         images = stack.of(("identity", 0))
-        self._stack = Stack(images[:: len(images) // 6 + 1, np.newaxis].copy(), [("identity", 0)])
+        self._stack = Stack(images[:: len(images) // 4 + 1, np.newaxis].copy(), [("identity", 0)])
         self._steps = steps
         self._terms = [parse_term(name, space) for name in ("u", "laplacian(u)", "biharmonic(u)")]
         self._tried: dict[Reaches, Reals] = {}
@@ -120,7 +133,9 @@ class Smoothing:
     def reaches(self, order: int, wanted: float) -> Reaches:
         """For a spatial derivative of this order, and the `wanted` ratio of its energy to its noise's."""
         ladder = self._ladder()
-        ladder = ladder[order > 3 and len(ladder) > 1 :]  # the shortest kernel is 1 % off for a fourth derivative
+        ladder = ladder[
+            order > 3 and len(ladder) > 1 :
+        ]  # the shortest kernel is 1 % off for a fourth derivative
         best, best_ratio = ladder[0], 0.0
         for reaches in ladder:
             ratio = self._ratios(reaches)[int(order > 2)]
@@ -145,7 +160,16 @@ class Smoothing:
         shape = self._stack.images.shape[2:]
         longest = [max(size // 6, SHORTEST_REACH) for size in shape]
         ladder = [
-            tuple(int(np.clip(round((SHORTEST_REACH + 1) * 1.26**rung * min(self._steps) / step) - 1, SHORTEST_REACH, most)) for step, most in zip(self._steps, longest, strict=True))
+            tuple(
+                int(
+                    np.clip(
+                        round((SHORTEST_REACH + 1) * 1.26**rung * min(self._steps) / step) - 1,
+                        SHORTEST_REACH,
+                        most,
+                    )
+                )
+                for step, most in zip(self._steps, longest, strict=True)
+            )
             for rung in range(14)
         ]
         return list(dict.fromkeys(ladder))
@@ -156,6 +180,8 @@ class Smoothing:
             energies = pool(grams.planes[grams.tables.diagonal(0, 1, 2).ravel()], 2)[:, grams.valid]
             signal, noise = energies[:3], energies[3:]
             reached = signal[0] > np.maximum(4 * noise[0], 1e-4 * signal[0].max(initial=0))
-            ratios = signal[1:, reached] / np.maximum(noise[1:, reached], 1e-30 * signal[1:, reached] + 1e-300)
+            ratios = signal[1:, reached] / np.maximum(
+                noise[1:, reached], 1e-30 * signal[1:, reached] + 1e-300
+            )
             self._tried[reaches] = np.median(ratios, 1) if reached.any() else np.zeros(2)
         return self._tried[reaches]

@@ -23,7 +23,13 @@ def spatial_kernels(reach: int) -> list[Reals]:
     bell = np.cos(np.pi / 2 * np.arange(-reach, reach + 1) / (reach + 1)) ** 6
     bell /= bell.sum()
     band = min(HIGHEST_WAVENUMBER, 9 / (reach + 1))
-    return [bell, *(_derivative(bell, order, reach, band, 1e-5 * reach**2 * (reach / SHORTEST_REACH) ** 4) for order in range(1, 5))]
+    return [
+        bell,
+        *(
+            _derivative(bell, order, reach, band, 1e-5 * reach**2 * (reach / SHORTEST_REACH) ** 4)
+            for order in range(1, 5)
+        ),
+    ]
 
 
 def ghost_kernels(reach: int) -> list[Reals]:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from wavelens import _checks
 from wavelens.pde.adaptive import catalogue, choice
+from wavelens.pde.adaptive.atoms import FEWEST_FRAMES
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.estimate import Scales, estimate
 from wavelens.pde.adaptive.exact import exact_fit
-from wavelens.pde.adaptive.atoms import FEWEST_FRAMES
 from wavelens.pde.adaptive.grams import Grams, Smoothing
 from wavelens.pde.adaptive.kernels import SHORTEST_REACH, kernel_width
 from wavelens.pde.adaptive.output import Canvas
@@ -42,31 +42,18 @@ class Options:
 
 def identify_adaptive(field: Wavefield, selection: Selection, options: Options) -> Maps:
     terms, named = catalogue.dictionary_for(field, options.anisotropic, options.terms, options.extra_terms)
-    return run(field, selection, terms, catalogue.models_for(terms, named, options.equation), options.wavenumbers)
-
-
-def crop(field: Wavefield, selection: Selection) -> tuple[NDArray[Any], tuple[slice, ...]]:
-    """The selected samples, and the box that they cover."""
-    box = selection.box([_HALO] * len(field.space))
-    u = field.u[(selection.frames, *box)]
-    needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
-    for axis, size, least in zip(field.axes, u.shape, needed, strict=True):
-        if size < least:
-            raise ValueError(f"too few samples along {axis}: method='adaptive' needs {least}, got {size}")
-    return u, box
-
-
-def run(field: Wavefield, selection: Selection, terms: Sequence[Term], models: Sequence[Model], wavenumbers: Interval | None) -> Maps:
-    wavenumbers = _checked_wavenumbers(wavenumbers, field)
-    u, box = crop(field, selection)
+    models = catalogue.models_for(terms, named, options.equation)
+    wavenumbers = _checked_wavenumbers(options.wavenumbers, field)
     # Unknown values are NaN throughout, and are given their reasons at the end.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        if field.frequency is not None:
-            rows: Rows = HarmonicRows(u, field.frequency, selection.band)
-        else:
-            rows = MovieRows(u, field.dt, selection.trusted[box], selection.band)
-        canvas = Canvas(field, selection, box, terms, rows.dt)
-        plain = field.frequency is None and wavenumbers is None and selection.band is None
+        rows, box = open_rows(field, selection)
+        canvas, u = Canvas(field, selection, box, terms, rows.dt), field.u[(selection.frames, *box)]
+        plain = (
+            field.frequency is None
+            and wavenumbers is None
+            and selection.band is None
+            and selection.trusted.all()
+        )
         if plain and (exact := exact_fit(u, models, field.space, field.steps)):
             model, found, moving = exact
             canvas.paint(model, found, moving, moving, [0.5] * len(box))
@@ -78,7 +65,28 @@ def run(field: Wavefield, selection: Selection, terms: Sequence[Term], models: S
         return _fit(field, rows, models, terms, canvas, ~selection.trusted[box], wavenumbers)
 
 
-def _fit(field: Wavefield, rows: Rows, models: Sequence[Model], terms: Sequence[Term], canvas: Canvas, hidden: NDArray[np.bool_], wavenumbers: Interval | None) -> Maps:
+def open_rows(field: Wavefield, selection: Selection) -> tuple[Rows, tuple[slice, ...]]:
+    """The rows of the selected part of a field, and the box that they cover."""
+    box = selection.box([_HALO] * len(field.space))
+    u = field.u[(selection.frames, *box)]
+    needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
+    for axis, size, least in zip(field.axes, u.shape, needed, strict=True):
+        if size < least:
+            raise ValueError(f"too few samples along {axis}: method='adaptive' needs {least}, got {size}")
+    if field.frequency is not None:
+        return HarmonicRows(u, field.frequency, selection.band), box
+    return MovieRows(u, field.dt, selection.trusted[box], selection.band), box
+
+
+def _fit(
+    field: Wavefield,
+    rows: Rows,
+    models: Sequence[Model],
+    terms: Sequence[Term],
+    canvas: Canvas,
+    hidden: NDArray[np.bool_],
+    wavenumbers: Interval | None,
+) -> Maps:
     """A pilot with every term and a few rows chooses the equations. All the rows then fit them."""
     gauges = [parse_term(name, field.space) for name in ("u", "u_t", "u_tt", "laplacian(u)")]
     pilot_terms = list(dict.fromkeys([*gauges, *(term for model in models for term in model.terms)]))
@@ -107,11 +115,9 @@ def _fit(field: Wavefield, rows: Rows, models: Sequence[Model], terms: Sequence[
     final = Grams.of(stack, final_terms, field.steps, reaches, cross=True)
     scales = Scales(tuple(map(kernel_width, reaches)), gauged.wavenumber, rows.diversity)
     expand = np.ix_(*(np.arange(size) // thinning for size in hidden.shape))
-    import os
-    if os.environ.get("DBG"): print("    rows", len(rows), getattr(getattr(rows,"atoms",0),"segments",0), "reach", smoothing.reaches(4, _PILOT_RATIO), reaches, "k", gauged.wavenumber, "thin", repair._thin.sum())
     for label, model in enumerate(models):
         own = final if len(models) == 1 else final.weighted(chosen.labels[expand] == label)
-        reached = choice.reached(own, model.lead, level_for(2.5 * scales.kernel) + 1)
+        reached = choice.reached(own, model.lead, level_for(2.5 * scales.kernel) + 1, 1.5)
         canvas.paint(model, estimate(own, model, scales, field.steps), own.valid, reached, scales.kernels)
     canvas.refuse(too_short | gauged.too_short[expand], Reason.TOO_SHORT)
     canvas.extend(final.valid, reaches)
@@ -138,17 +144,28 @@ class _Gauges:
         # The Laplacian is in units of the first axis's step, and the coarsest axis limits the wavelength.
         wavenumber = (energy[laplacian] / energy[u]) ** 0.25
         ratio = None
-        if biharmonic := next((t for t in grams.terms if t == parse_term("biharmonic(u)", "zyx"[-len(steps) :])), None):
+        if biharmonic := next(
+            (t for t in grams.terms if t == parse_term("biharmonic(u)", "zyx"[-len(steps) :])), None
+        ):
             tension, bending = pooled.fit([u_tt, laplacian, biharmonic]).coefficients
-            share = (bending * wavenumber**2 / (bending * wavenumber**2 - tension))[inside & np.isfinite(bending)]
+            share = (bending * wavenumber**2 / (bending * wavenumber**2 - tension))[
+                inside & np.isfinite(bending)
+            ]
             ratio = 1 + float(np.median(share)) if share.size else None
-        return cls(float(np.clip(np.median(wavenumber[inside]), 1e-3, np.pi)), inside & (wavenumber * max(steps) / steps[0] > 1.6), ratio)
+        return cls(
+            float(np.clip(np.median(wavenumber[inside]), 1e-3, np.pi)),
+            inside & (wavenumber * max(steps) / steps[0] > 1.6),
+            ratio,
+        )
 
 
 def _centre_omega(stack: Stack, valid: NDArray[np.bool_]) -> float:
     """The frequency at which u_tt = −ω²u fits best, in rad/sample."""
     pixels = np.flatnonzero(valid)
-    u, u_tt = (stack.of(("identity", n)).reshape(len(stack.images), -1)[:, pixels[:: len(pixels) // 499 + 1]] for n in (0, 2))
+    u, u_tt = (
+        stack.of(("identity", n)).reshape(len(stack.images), -1)[:, pixels[:: len(pixels) // 499 + 1]]
+        for n in (0, 2)
+    )
     own, shared = np.einsum("rp,rp->p", u_tt, u_tt), -np.einsum("rp,rp->p", u, u_tt)
     weights = 1 / (own + 0.1 * own.sum() / max(len(own), 1) + 1e-300)
     return float(np.sqrt(weights @ own / (weights @ shared))) if weights @ shared > 0 else np.nan
@@ -173,5 +190,7 @@ def _checked_wavenumbers(wavenumbers: Any, field: Wavefield) -> Interval | None:
     low, high = _checks.interval("wavenumbers", wavenumbers, "rad/m")
     limit = np.pi / 2 / max(field.steps)
     if not 0 <= low < limit:
-        raise ValueError(f"wavenumbers={wavenumbers} must begin between 0 and {limit:g} rad/m, four samples a wavelength")
+        raise ValueError(
+            f"wavenumbers={wavenumbers} must begin between 0 and {limit:g} rad/m, four samples a wavelength"
+        )
     return low, min(high, limit)

@@ -25,46 +25,67 @@ _FULL_WIDTH = 2.355  # at half maximum, over a Gaussian's standard deviation
 
 
 class Canvas:
-    def __init__(self, field: Wavefield, selection: Selection, box: tuple[slice, ...], terms: Sequence[Term], dt: float) -> None:
-        self._field, self._selection, self._box, self._terms, self._dt = field, selection, box, list(terms), dt
+    def __init__(
+        self, field: Wavefield, selection: Selection, box: tuple[slice, ...], terms: Sequence[Term], dt: float
+    ) -> None:
+        self._field, self._selection, self._box, self._terms, self._dt = (
+            field,
+            selection,
+            box,
+            list(terms),
+            dt,
+        )
         shape = selection.inside[box].shape
         self._coefficients, self._errors = np.zeros((2, len(terms), *shape))
         self._resolution = np.zeros(shape)
         self._reason = np.full(shape, Reason.NO_SIGNAL, np.uint8)
         self._silent = np.zeros(shape, bool)
-        self._blank = ~selection.inside[box] | ~np.isfinite(field.u[(slice(None, None, len(field.u) // 3 + 1), *box)]).any(0)
+        self._blank = ~selection.inside[box] | ~np.isfinite(
+            field.u[(slice(None, None, len(field.u) // 3 + 1), *box)]
+        ).any(0)
 
     def blank(self, unusable: Flags, still: Flags) -> None:
         self._blank = ~self._selection.inside[self._box] | unusable & ~still
         self._silent = unusable & still
 
-    def paint(self, model: Model, found: Estimate, region: Flags, reached: Flags, kernel_widths: Sequence[float]) -> None:
+    def paint(
+        self, model: Model, found: Estimate, region: Flags, reached: Flags, kernel_widths: Sequence[float]
+    ) -> None:
         steps, main = self._field.steps, [i for i, term in enumerate(found.terms) if term.space_order]
         sound = np.isfinite(found.coefficients).all(0) & (found.misfit < _WORST_MISFIT)
         sound &= (found.errors < _WORST_ERROR * abs(found.coefficients))[main].any(0)
         for term, values in zip(found.terms, found.coefficients, strict=True):
             if term in model.groups[0] and model.groups[0] not in model.optional:
                 sound &= required_sign(term) * values >= 0
-        np.copyto(self._reason, np.where(reached, np.where(sound, Reason.FOUND, Reason.NO_EQUATION), Reason.NO_SIGNAL), "unsafe", region)
+        np.copyto(
+            self._reason,
+            np.where(reached, np.where(sound, Reason.FOUND, Reason.NO_EQUATION), Reason.NO_SIGNAL),
+            "unsafe",
+            region,
+        )
         np.copyto(self._coefficients[self._terms.index(model.lead)], 1, where=region)
         for term, values, errors in zip(found.terms, found.coefficients, found.errors, strict=True):
             i, unit = self._terms.index(term), model.lead.scale(self._dt, steps) / term.scale(self._dt, steps)
             np.copyto(self._coefficients[i], unit * values, where=region)
             np.copyto(self._errors[i], unit * errors, where=region)
-        widths = [step * np.hypot(width, found.widths[0]) for step, width in zip(steps, kernel_widths, strict=True)]
+        widths = [
+            step * np.hypot(width, found.widths[0]) for step, width in zip(steps, kernel_widths, strict=True)
+        ]
         np.copyto(self._resolution, _FULL_WIDTH * np.max(widths, 0), where=region)
 
     def refuse(self, pixels: Flags, reason: Reason) -> None:
         self._reason[pixels] = reason
 
     def extend(self, valid: Flags, reaches: Reaches) -> None:
-        """Near an edge or a mask no kernel fits. Pixels that lie well inside the nearest one take its result."""
+        """No kernel fits near an edge or a mask. Pixels well inside the nearest one take its result."""
         source, distance = np.arange(valid.size).reshape(valid.shape), np.zeros(valid.shape)
         covered = valid
         for axis, (reach, step) in enumerate(zip(reaches, self._field.steps, strict=True)):
-            own = np.indices(valid.shape, sparse=True)[axis]
+            own = np.ix_(*map(np.arange, valid.shape))[axis]
             before = np.maximum.accumulate(np.where(covered, own, -valid.size), axis)
-            after = np.flip(np.minimum.accumulate(np.flip(np.where(covered, own, 2 * valid.size), axis), axis), axis)
+            after = np.flip(
+                np.minimum.accumulate(np.flip(np.where(covered, own, 2 * valid.size), axis), axis), axis
+            )
             nearest = np.where(own - before <= after - own, before, after)
             covered = abs(nearest - own) <= max(reach - max(2, (reach - 1) // 2), 0)
             nearest = np.where(covered, nearest, own)
@@ -77,7 +98,12 @@ class Canvas:
         self._resolution += 2 * distance
         self._reason[~covered] = Reason.EDGE
 
-    def finish(self, frequency: float = np.nan, alternatives: Sequence[str] = (), parameters: dict[str, Any] | None = None) -> Maps:
+    def finish(
+        self,
+        frequency: float = np.nan,
+        alternatives: Sequence[str] = (),
+        parameters: dict[str, Any] | None = None,
+    ) -> Maps:
         self._reason[self._silent] = Reason.NO_SIGNAL
         self._reason[self._blank] = Reason.MASKED
         lost = self._reason != Reason.FOUND
@@ -91,9 +117,17 @@ class Canvas:
         typical = np.sort(sample, 1)[:, sample.shape[1] // 2] if members.size else np.zeros(len(self._terms))
 
         def whole(values: NDArray[Any], fill: Any) -> NDArray[Any]:
-            return self._selection.embed(values.reshape(*values.shape[: values.ndim - lost.ndim], -1), self._box, fill)
+            return self._selection.embed(
+                values.reshape(*values.shape[: values.ndim - lost.ndim], -1), self._box, fill
+            )
 
-        pixels = Pixels(whole(self._coefficients, np.nan), whole(active, False), whole(family, 0), whole(self._reason, Reason.MASKED), whole(self._errors, np.nan))
+        pixels = Pixels(
+            whole(self._coefficients, np.nan),
+            whole(active, False),
+            whole(family, 0),
+            whole(self._reason, Reason.MASKED),
+            whole(self._errors, np.nan),
+        )
         return assemble(
             self._field,
             self._terms,

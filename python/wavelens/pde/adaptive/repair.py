@@ -27,7 +27,9 @@ class Repair:
     interpolated instead. `blank` marks the thick ones, which become NaN.
     """
 
-    def __init__(self, stack: Stack, missing: Flags, steps: tuple[float, ...], wavenumbers: Interval | None) -> None:
+    def __init__(
+        self, stack: Stack, missing: Flags, steps: tuple[float, ...], wavenumbers: Interval | None
+    ) -> None:
         self._steps, self._wavenumbers = steps, wavenumbers
         self._plan(missing | ~np.isfinite(stack.images).all((0, 1)))
         for _ in range(_ROUNDS):  # each mended point uncovers others that it overshadowed
@@ -77,7 +79,7 @@ class _Interpolator:
             factors[axis] = sparse.diags_array(stencil, offsets=range(-1, 2), shape=factors[axis].shape)
             return reduce(sparse.kron, factors).tocsr()
 
-        laplacian = sum(along(axis, 2) for axis in range(thin.ndim))
+        laplacian: Any = sum(along(axis, 2) for axis in range(thin.ndim))
         roughness: Any = 1e-9 * sparse.eye_array(thin.size, format="csr")[np.flatnonzero(thin)]
         # The weak Laplacian decides where the wider stencil would touch an edge or a mask.
         for operator, margin, weight in ((laplacian @ laplacian, 2, 1.0), (laplacian, 1, 1e-3)):
@@ -106,7 +108,11 @@ def _outliers(images: Reals) -> Flags:
     typical = np.exp(total / np.maximum(weight, 1e-9))
     # A real feature is wider. One bad point gives its neighbours a known share of its roughness.
     share = 1.6 * (2 / (2 * len(shape) + 1)) ** 2
-    return known & (roughness > _OUTLIER * typical) & (reduce(np.maximum, _neighbours(roughness)) < share * roughness)
+    return (
+        known
+        & (roughness > _OUTLIER * typical)
+        & (reduce(np.maximum, _neighbours(roughness)) < share * roughness)
+    )
 
 
 def _neighbours(values: Reals) -> Iterator[Reals]:
@@ -124,7 +130,11 @@ def _keep_wavenumbers(images: Reals, blank: Flags, steps: tuple[float, ...], ban
     for shift in (0, 0.5):
         cycles = [(np.arange(size) / size + shift + 0.5) % 1 - 0.5 for size in padded]
         cycles[-1] = cycles[-1][: padded[-1] // 2 + 1]
-        k = 2 * np.pi * np.sqrt(sum(np.ix_(*((f / step) ** 2 for f, step in zip(cycles, steps, strict=True)))))
+        k = (
+            2
+            * np.pi
+            * np.sqrt(sum(np.ix_(*((f / step) ** 2 for f, step in zip(cycles, steps, strict=True)))))
+        )
         inside = np.minimum(k - band[0] if band[0] else np.inf, band[1] - k)
         gain = np.maximum(gain, np.sin(np.pi / 4 * (1 + np.clip(inside / flank, -1, 1))) ** 2)
     spectrum = fft.rfftn(np.nan_to_num(images, posinf=0, neginf=0), padded, axes) * gain

@@ -16,7 +16,7 @@ Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Source = tuple[str, int]  # a function of u, and the order of its time derivative
 
-_PILOT_SAMPLES = 160_000  # rows times pixels that suffice to choose an equation
+_PILOT_SAMPLES = 100_000  # rows times pixels that suffice to choose an equation
 _FINAL_SAMPLES = 1_200_000
 
 
@@ -51,7 +51,9 @@ class MovieRows:
         sites = _despiked(raw.reshape(-1, len(u)).T).T.reshape(raw.shape)
         intact = _longest_run(2 * np.isfinite(sites).sum((0, 1)) >= sites[..., 0].size)
         if intact.stop - intact.start < atoms.FEWEST_FRAMES:
-            raise ValueError(f"u has no {atoms.FEWEST_FRAMES} frames in a row that are mostly finite; fill its gaps")
+            raise ValueError(
+                f"u has no {atoms.FEWEST_FRAMES} frames in a row that are mostly finite; fill its gaps"
+            )
         u, raw, sites = u[intact], raw[..., intact], sites[..., intact]
         finite = np.isfinite(sites).all((0, 2))
         # Mending takes a copy of the movie. A few spoilt pixels are cheaper to treat as dead points.
@@ -66,10 +68,19 @@ class MovieRows:
     def __len__(self) -> int:
         return len(self.atoms)
 
+    def spectrum_limits(self) -> Interval:
+        """The band, in Hz, that holds all but a percent of the signal at each end."""
+        order, half_bin = np.argsort(self.atoms.omega), np.pi / (2 * self.atoms.segments.hop)
+        share = np.cumsum(self.atoms.strength[order]) / self.atoms.strength.sum()
+        low, high = self.atoms.omega[order][np.searchsorted(share, [0.01, 0.99])]
+        return max(low - half_bin, 0) / (2 * np.pi * self.dt), (high + half_bin) / (2 * np.pi * self.dt)
+
     def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
-        chosen, most = self.atoms, max(_PILOT_SAMPLES // self.still.size, 16)
+        chosen, most = self.atoms, max(_PILOT_SAMPLES // self.still.size, 12)
         if pilot and len(chosen) > most:  # mostly strong atoms, but some from all over the band
-            chosen = chosen[np.arange(most) + ((len(chosen) - most) * np.linspace(0, 0.8, most) ** 2).astype(int)]
+            chosen = chosen[
+                np.arange(most) + ((len(chosen) - most) * np.linspace(0, 0.8, most) ** 2).astype(int)
+            ]
         # Dispersion and every other flaw of a model grow with frequency, and derivatives would give
         # the top of the band the last word. Choosing an equation, though, needs just that.
         centre = np.sqrt(chosen.strength @ chosen.omega**2 / chosen.strength.sum())
@@ -80,9 +91,16 @@ class MovieRows:
             for function in dict.fromkeys(function for function, _ in sources):
                 planes = [i for i, source in enumerate(sources) if source[0] == function]
                 images = [row * len(sources) + plane for plane in planes for row in rows]
-                blocks.append((start, function, np.vstack([weights[rows, np.newaxis] * taps[sources[plane][1]] for plane in planes]), images))
-        images = _core.kernels.project(as_movie(self.u), blocks, _core.get_threads())
-        return Stack(images.reshape(len(chosen), len(sources), *self.still.shape), sources)
+                blocks.append(
+                    (
+                        start,
+                        function,
+                        np.vstack([weights[rows, np.newaxis] * taps[sources[plane][1]] for plane in planes]),
+                        images,
+                    )
+                )
+        stacked = _core.kernels.project(as_movie(self.u), blocks, _core.get_threads())
+        return Stack(stacked.reshape(len(chosen), len(sources), *self.still.shape), sources)
 
 
 class HarmonicRows:
