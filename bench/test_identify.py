@@ -51,6 +51,14 @@ def test_weak(noisy, speedup):
     speedup("weak, 1000×100×100, against SciPy filters", ours, baseline, 30)
 
 
+@pytest.mark.parametrize("name", ["chirps", "narrow band", "broad band"])
+def test_adaptive(name, noisy, speedup):
+    bandwidth = 2e3 if name == "narrow band" else 40e3
+    field = noisy if name == "chirps" else wl.gallery.plate_waves(bandwidth=bandwidth, noise_ratio=1).field
+    work = f"adaptive, 1000×100×100, {name}, against stencil"
+    speedup(work, lambda: wl.identify(field), lambda: wl.identify(field, "stencil"), 0.2)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_stencil_memory(clean, dtype, tmp_path, report):

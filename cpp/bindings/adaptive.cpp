@@ -10,19 +10,22 @@ namespace {
 using namespace pde;
 
 // Each block is its first frame, its function, its taps (n, length) and the n images that it fills.
-py::array projected(const py::array& samples,
-                    const std::vector<std::tuple<Index, std::string, Input<double>, std::vector<Index>>>& blocks,
-                    int threads) {
+py::array projected(
+    const py::array& samples,
+    const std::vector<std::tuple<Index, std::string, Input<double>, std::vector<Index>>>& blocks,
+    int threads) {
   const Movie movie = movie_of(samples);
   Index count = 0;
   std::vector<Projection> projections;
   for (const auto& [start, function, taps, images] : blocks) {
-    require(taps.ndim() == 2 && taps.shape(0) == std::ssize(images), "each image needs a row of taps");
+    require(taps.ndim() == 2 && taps.shape(0) == std::ssize(images),
+            "each image needs a row of taps");
     projections.push_back({start, taps.shape(1), pointwise_of(function), taps.data(), images});
     count += std::ssize(images);
   }
   for (const Projection& projection : projections) {
-    for (const Index image : projection.images) require(0 <= image && image < count, "no such image");
+    for (const Index image : projection.images)
+      require(0 <= image && image < count, "no such image");
   }
   auto out = empty<double>({count, movie.pixels()});
   double* data = out.mutable_data();
@@ -49,16 +52,24 @@ py::array pooled(const Input<double>& planes, Index first, Index last, int threa
 }
 
 // `tables` holds the signal's and the noise's planes, and optionally the cross products'.
-py::tuple regression(const Input<double>& planes, const Input<double>& local, const Input<Index>& tables, int threads) {
-  require(planes.ndim() == 2 && has_shape(local, {planes.shape(0), planes.shape(1)}), "planes and local must be (planes, pixels)");
-  require(tables.ndim() == 3 && tables.shape(0) >= 2 && tables.shape(1) >= 2 && tables.shape(1) == tables.shape(2),
+py::tuple regression(const Input<double>& planes, const Input<double>& local,
+                     const Input<Index>& tables, int threads) {
+  require(planes.ndim() == 2 && has_shape(local, {planes.shape(0), planes.shape(1)}),
+          "planes and local must be (planes, pixels)");
+  require(tables.ndim() == 3 && tables.shape(0) >= 2 && tables.shape(1) >= 2 &&
+              tables.shape(1) == tables.shape(2),
           "tables must be (2 or 3, terms, terms)");
   for (Index i = 0; i < tables.size(); ++i) {
     require(0 <= tables.data()[i] && tables.data()[i] < planes.shape(0), "no such plane");
   }
   const Index pixels = planes.shape(1), terms = tables.shape(1);
   auto each = empty<double>({3, terms - 1, pixels}), whole = empty<double>({2, pixels});
-  const Regression problem{planes.data(), local.data(), pixels, terms, tables.data(0), tables.data(1),
+  const Regression problem{planes.data(),
+                           local.data(),
+                           pixels,
+                           terms,
+                           tables.data(0),
+                           tables.data(1),
                            tables.shape(0) > 2 ? tables.data(2) : nullptr};
   const RegressionResult result{each.mutable_data(0), each.mutable_data(1), each.mutable_data(2),
                                 whole.mutable_data(0), whole.mutable_data(1)};

@@ -56,7 +56,8 @@ inline Pack apply(Pointwise function, Pack u) {
 }
 
 // Maps the first `width` values of each of `rows` rows that lie `pitch` apart.
-inline void apply_to_rows(Pointwise function, const double* in, Index rows, Index width, Index pitch, double* out) {
+inline void apply_to_rows(Pointwise function, const double* in, Index rows, Index width,
+                          Index pitch, double* out) {
   for (Index row = 0; row < rows * pitch; row += pitch) {
     for (Index i = row; i < row + width; i += kLanes) store(out + i, apply(function, load(in + i)));
   }

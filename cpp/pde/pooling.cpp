@@ -7,7 +7,8 @@ namespace wavelens::pde {
 namespace {
 
 // Filters each run of `length` values on its own, through a copy with zeros on both sides.
-void filter_runs(const double* in, double* out, Index size, Index length, Index step, Buffer<double>& padded) {
+void filter_runs(const double* in, double* out, Index size, Index length, Index step,
+                 Buffer<double>& padded) {
   step = std::min(step, length);
   padded.assign(length + 4 * step, 0.0);
   double* __restrict line = padded.data() + 2 * step;
@@ -23,8 +24,8 @@ void filter_runs(const double* in, double* out, Index size, Index length, Index 
 
 }  // namespace
 
-void pool(const double* in, Index planes, const std::array<Index, 3>& shape, Index first, Index last,
-          double* out, int threads) {
+void pool(const double* in, Index planes, const std::array<Index, 3>& shape, Index first,
+          Index last, double* out, int threads) {
   require(0 <= first && last <= 24, "levels must lie between 0 and 24");
   const Index size = shape[0] * shape[1] * shape[2];
   parallel_ranges(planes, 1, planes * size < 1 << 14 ? 1 : threads, [&](Index begin, Index end) {

@@ -5,10 +5,10 @@
 namespace wavelens::pde {
 namespace {
 
-constexpr Index kStrip = 64;                              // pixels that are read together
-constexpr Index kPitch = kStrip + 8;                      // spreads the frames over the cache's sets
-constexpr Index kFrames = 256;                            // of a strip, held at once
-constexpr Index kTogether = kPackBytes == 64 ? 6 : 2;     // images whose sums fit in the registers
+constexpr Index kStrip = 64;                           // pixels that are read together
+constexpr Index kPitch = kStrip + 8;                   // spreads the frames over the cache's sets
+constexpr Index kFrames = 256;                         // of a strip, held at once
+constexpr Index kTogether = kPackBytes == 64 ? 6 : 2;  // images whose sums fit in the registers
 
 // sums[k·kStrip + i] += Σ_t taps[k·length + t]·samples[t·kPitch + i], for one group of pixels.
 template <Index count>
@@ -16,11 +16,13 @@ void add_sums(const double* samples, Index frames, const double* taps, Index len
   Pack total[count][kGroupPacks];
 #pragma GCC unroll 24
   for (Index n = 0; n < count * kGroupPacks; ++n) {
-    total[n / kGroupPacks][n % kGroupPacks] = load(sums + n / kGroupPacks * kStrip + n % kGroupPacks * kLanes);
+    total[n / kGroupPacks][n % kGroupPacks] =
+        load(sums + n / kGroupPacks * kStrip + n % kGroupPacks * kLanes);
   }
   for (Index t = 0; t < frames; ++t) {
     Group u;
-    for (Index i = 0; i < kGroupPacks; ++i) u[i] = load_once<Pack>(samples + t * kPitch + i * kLanes);
+    for (Index i = 0; i < kGroupPacks; ++i)
+      u[i] = load_once<Pack>(samples + t * kPitch + i * kLanes);
 #pragma GCC unroll 6
     for (Index k = 0; k < count; ++k) {
       for (Index i = 0; i < kGroupPacks; ++i) total[k][i] += taps[k * length + t] * u[i];
@@ -28,7 +30,8 @@ void add_sums(const double* samples, Index frames, const double* taps, Index len
   }
 #pragma GCC unroll 24
   for (Index n = 0; n < count * kGroupPacks; ++n) {
-    store(sums + n / kGroupPacks * kStrip + n % kGroupPacks * kLanes, total[n / kGroupPacks][n % kGroupPacks]);
+    store(sums + n / kGroupPacks * kStrip + n % kGroupPacks * kLanes,
+          total[n / kGroupPacks][n % kGroupPacks]);
   }
 }
 
@@ -38,8 +41,12 @@ void add_projection(const Projection& projection, const double* samples, Index f
   for (Index i = 0; i < pixels; i += kGroup) {
     for (Index k = 0; k < images;) {
       const Index count = images - k >= kTogether ? kTogether : std::min<Index>(images - k, 3);
-      const auto add = count == kTogether ? add_sums<kTogether> : count == 3 ? add_sums<3> : count == 2 ? add_sums<2> : add_sums<1>;
-      add(samples + i, frames, projection.taps + k * projection.length + first, projection.length, sums + k * kStrip + i);
+      const auto add = count == kTogether ? add_sums<kTogether>
+                       : count == 3       ? add_sums<3>
+                       : count == 2       ? add_sums<2>
+                                          : add_sums<1>;
+      add(samples + i, frames, projection.taps + k * projection.length + first, projection.length,
+          sums + k * kStrip + i);
       k += count;
     }
   }
@@ -47,9 +54,11 @@ void add_projection(const Projection& projection, const double* samples, Index f
 
 }  // namespace
 
-void project(const Movie& movie, const std::vector<Projection>& projections, double* out, int threads) {
+void project(const Movie& movie, const std::vector<Projection>& projections, double* out,
+             int threads) {
   for (const Projection& each : projections) {
-    require(each.start >= 0 && each.start + each.length <= movie.frames(), "a test function runs past the movie");
+    require(each.start >= 0 && each.start + each.length <= movie.frames(),
+            "a test function runs past the movie");
   }
   parallel_ranges(movie.pixels(), kStrip, threads, [&](Index begin, Index end) {
     Buffer<double> samples(kFrames * kPitch), mapped(kFrames * kPitch), sums;
@@ -58,7 +67,9 @@ void project(const Movie& movie, const std::vector<Projection>& projections, dou
       for (auto run = projections.begin(); run != projections.end();) {
         Index images = 0;
         auto run_end = run;
-        for (; run_end != projections.end() && run_end->start == run->start && run_end->length == run->length; ++run_end) {
+        for (; run_end != projections.end() && run_end->start == run->start &&
+               run_end->length == run->length;
+             ++run_end) {
           images += std::ssize(run_end->images);
         }
         sums.assign(images * kStrip, 0.0);
@@ -68,7 +79,8 @@ void project(const Movie& movie, const std::vector<Projection>& projections, dou
           double* to = sums.data();
           for (auto each = run; each != run_end; to += each->images.size() * kStrip, ++each) {
             const bool plain = each->function == Pointwise::identity;
-            if (!plain) apply_to_rows(each->function, samples.data(), frames, kStrip, kPitch, mapped.data());
+            if (!plain)
+              apply_to_rows(each->function, samples.data(), frames, kStrip, kPitch, mapped.data());
             add_projection(*each, plain ? samples.data() : mapped.data(), first, frames, count, to);
           }
         }

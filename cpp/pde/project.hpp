@@ -7,8 +7,8 @@
 
 namespace wavelens::pde {
 
-// Test functions that share a stretch of frames: taps[k·length + t] weighs function(frame start + t)
-// into the image images[k].
+// Test functions that share a stretch of frames: taps[k·length + t] weighs function(frame start +
+// t) into the image images[k].
 struct Projection {
   Index start;
   Index length;
@@ -18,6 +18,7 @@ struct Projection {
 };
 
 // Writes out[image·pixels + pixel]. Neighbours in the list with the same frames share one read.
-void project(const Movie& movie, const std::vector<Projection>& projections, double* out, int threads);
+void project(const Movie& movie, const std::vector<Projection>& projections, double* out,
+             int threads);
 
 }  // namespace wavelens::pde

@@ -15,7 +15,12 @@ constexpr double kDependent = 1e-11;
 class PackRegression {
  public:
   explicit PackRegression(const Regression& problem)
-      : problem_(problem), n_(problem.terms), signal_(n_), noise_(n_), system_(n_ - 1), solver_(n_ - 1) {
+      : problem_(problem),
+        n_(problem.terms),
+        signal_(n_),
+        noise_(n_),
+        system_(n_ - 1),
+        solver_(n_ - 1) {
     all_.fill(~Mask{});
   }
 
@@ -38,7 +43,8 @@ class PackRegression {
     for (Index i = 1; i < n_; ++i) {
       wobble[i - 1] = Pack{};
       for (Index j = 0; problem_.cross && j < n_; ++j) {
-        wobble[i - 1] += entry(problem_.planes, problem_.cross, i, j) * scale_[i] * scale_[j] * a_[j];
+        wobble[i - 1] +=
+            entry(problem_.planes, problem_.cross, i, j) * scale_[i] * scale_[j] * a_[j];
       }
     }
     solver_.solve_in_place(wobble);
@@ -107,7 +113,8 @@ void regress(const Regression& problem, const RegressionResult& result, int thre
   require(problem.terms >= 2 && problem.terms <= kMaxTerms, "too many or too few terms");
   parallel_ranges(problem.pixels, 512, threads, [&](Index begin, Index end) {
     PackRegression regression(problem);
-    for (Index pixel = begin; pixel < end; pixel += kLanes) regression.solve(pixel, end - pixel, result);
+    for (Index pixel = begin; pixel < end; pixel += kLanes)
+      regression.solve(pixel, end - pixel, result);
   });
 }
 

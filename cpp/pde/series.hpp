@@ -20,7 +20,8 @@ void transform_series(const Movie& movie, double* out, int threads, Change&& cha
       const Index count = std::min(kGroup, end - pixel);
       movie.read(0, frames, pixel, count, samples, kGroup);
       change(series.data());
-      for (Index t = 0; t < frames; ++t) std::copy_n(samples + t * kGroup, count, out + t * pixels + pixel);
+      for (Index t = 0; t < frames; ++t)
+        std::copy_n(samples + t * kGroup, count, out + t * pixels + pixel);
     }
   });
 }

@@ -63,3 +63,17 @@ def test_bad_input_prints_one_line(run, command, message):
     code, out, error = run(command)
     assert (code, out, error.count("\n")) == (2, "", 1)
     assert message in error
+
+
+def test_thickness_findings_and_dispersion(run):
+    np.savez(
+        "plate.npz",
+        u=wl.gallery.plate_waves(10e3, 314, shape=(900, 30, 30), dx=2e-3).field.u,
+        fs=3e5,
+        dx=2e-3,
+        axes="tyx",
+    )
+    assert "thickness: median 1.0" in run("identify plate.npz --material aluminium -o first.nc")[1]
+    assert "no findings in speed" in run("identify plate.npz --baseline first.nc --equation wave")[1]
+    assert run("identify plate.npz --dispersion 2 -o bands.nc --plot bands.png")[0] == 0
+    assert wl.load("bands.nc").speed.shape == (2, 30, 30)

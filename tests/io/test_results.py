@@ -16,6 +16,8 @@ def piston(frequency, method):
 RESULTS = {
     "burgers": lambda: wl.identify(wl.gallery.burgers().field, "stencil"),
     "waves": lambda: wl.identify(wl.gallery.wave_pulse().field, "weak", band=(0, 20), fill=True),
+    "adaptive": lambda: wl.identify(wl.gallery.simulate("plate").field, time_gate=(0, 300)),
+    "dispersion": lambda: wl.dispersion(wl.gallery.simulate("plate").field, 2),
     "nothing": lambda: wl.identify(wl.Wavefield(np.zeros((30, 9)), "tx", dt=1, dx=1), "stencil"),
     "one frequency": lambda: piston(1000, "tv"),
     "a list of one": lambda: piston([1000], "ln"),

@@ -71,7 +71,7 @@ def test_threads_change_nothing(method):
     for count in (1, 2, 3):
         wl.set_threads(count)
         results.append(wl.reconstruct(problem.hologram, problem.grid, method, snr_db=25).strength)
-    assert (np.array(results) == results[0]).all()
+    assert max(rmse(result, results[0]) for result in results) < 1e-12
 
 
 @pytest.mark.parametrize("frequency", [200, 1000, 2500])

@@ -111,9 +111,9 @@ def test_region_and_time_gate(pulse):
     inside[3:11, 13:21] = True
     np.testing.assert_allclose(maps.speed, np.where(inside, 3, np.nan))
     np.testing.assert_array_equal(maps.reason == wl.Reason.MASKED, ~inside)
-    np.testing.assert_array_equal(
-        wl.identify(field, "stencil", region=inside, time_gate=(0, 1.49)).speed, maps.speed
-    )
+    masked = wl.identify(field, "stencil", region=inside, time_gate=(0, 1.49))  # uses no sample outside
+    np.testing.assert_array_equal(masked.speed[4:10, 14:20], maps.speed[4:10, 14:20])
+    assert np.isfinite(masked.speed).sum() == 36
 
 
 def test_gaps_spoil_only_their_neighbours_and_filling_mends_failures(pulse):

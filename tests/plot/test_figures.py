@@ -34,3 +34,12 @@ def test_any_field_and_its_maps_can_be_drawn(axes, size, tmp_path):
     for subject in (field, harmonic, wl.identify(field)):
         assert subject.plot(tmp_path / "figure.svg").axes
         assert b"<svg" in (tmp_path / "figure.svg").read_bytes()
+
+
+def test_the_default_method_shows_errors_resolution_and_findings(tmp_path):
+    figure = wl.identify(wl.gallery.wave_pulse().field).plot(tmp_path / "maps.png")
+    assert titles(figure)[3:] == ["Standard error of speed (m/s)", "Resolution (m)"]
+    assert figure.axes[1].collections
+    assert "Coefficient of u_xxx" in titles(
+        wl.identify(wl.gallery.simulate("kdv").field).plot(tmp_path / "kdv.png")
+    )

@@ -49,7 +49,7 @@ def assemble(
         frequency=frequency,
         coordinates=field.coordinates,
         **fields,
-**found,
+        **found,
     )
 
 

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-_SIGNIFICANT = 5.0  # standard errors at a finding's strongest point
+# Standard errors at a finding's strongest point. Specks smaller than the resolution are many more, so
+# chance lifts some of them higher.
+_SIGNIFICANT, _SIGNIFICANT_SPECK = 4.0, 6.0
 _NORMAL_QUARTILE = 0.3186  # of the magnitude of a standard normal value
 
 
@@ -110,9 +112,14 @@ def find(maps: "Maps", baseline: "Maps | None", quantity: str | None, min_change
     difference = np.where(known, values - reference, 0)
     # What scatters everywhere is no finding, whatever the standard errors say. Where the map is smoother
     # than they are, they include a bias that all pixels share, which a difference does not have.
-    scatter = np.quantile(abs(difference[known] - (0 if baseline is None else np.median(difference[known]))), 0.25) / _NORMAL_QUARTILE
+    scatter = (
+        np.quantile(abs(difference[known] - (0 if baseline is None else np.median(difference[known]))), 0.25)
+        / _NORMAL_QUARTILE
+    )
     usual = np.median(errors[known])
-    errors = np.sqrt(np.maximum(errors**2 - usual**2 + np.clip(scatter, usual / 2, usual) ** 2, (errors / 2) ** 2))
+    errors = np.sqrt(
+        np.maximum(errors**2 - usual**2 + np.clip(scatter, usual / 2, usual) ** 2, (errors / 2) ** 2)
+    )
     doubt = np.maximum(np.maximum(errors, scatter), 1e-9 * abs(values[known]).max() or 1)
     strong = (abs(difference) > _SIGNIFICANT * doubt) & (abs(difference) > min_change * abs(reference))
     items = [
@@ -120,6 +127,8 @@ def find(maps: "Maps", baseline: "Maps | None", quantity: str | None, min_change
         for sign in (-1, 1)
         for mask, core in _regions(sign * difference, strong & (sign * difference > 0))
     ]
+    cell = np.median(maps.resolution[known]) ** values.ndim
+    items = [item for item in items if item.significance > _SIGNIFICANT_SPECK or item.area > cell / 2]
     items.sort(key=lambda finding: -finding.significance * np.sqrt(finding.area))
     labels = np.zeros(values.shape, np.int32)
     for number, finding in enumerate(items, 1):
@@ -136,7 +145,7 @@ def _require_same_grid(maps: "Maps", baseline: "Maps") -> None:
     ):
         raise ValueError(
             f"baseline must be on the same grid; its shape is {baseline.family.shape} against "
- f"{maps.family.shape}, and the steps must agree too"
+            f"{maps.family.shape}, and the steps must agree too"
         )
 
 

@@ -105,7 +105,7 @@ def thickness(
         raise ValueError(
             f"the waves run at {typical:.4g} m/s, but bending waves in this material stay below "
             f"{lamb[-1] * shear_speed:.4g} m/s; check the constants and the steps, "
-"or pick the slower mode with wavenumbers"
+            "or pick the slower mode with wavenumbers"
         )
     return np.interp(speed / shear_speed, np.r_[0, curve], np.r_[0, sizes], right=np.nan) / wavenumber
 

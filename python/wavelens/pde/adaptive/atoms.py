@@ -131,13 +131,15 @@ def sample_sites(u: NDArray[Any], usable: NDArray[np.bool_]) -> NDArray[Any]:
 def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allowed: bool) -> Atoms:
     """At most `most` atoms within `band` (rad/sample), from finite series as `sample_sites` gives them."""
     frames = sites.shape[-1]
+    layout = Segments(frames, min(6, frames // 5), 1)
+    if not sites.size:
+        return Atoms(layout, np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
     series = sites - sites.mean(-1, keepdims=True)
-    series = (series / (abs(series).max(initial=0) or 1)).astype(np.float32)
+    series = (series / (abs(series).max() or 1)).astype(np.float32)
     # Loud places must not decide for quiet ones, though nearly silent ones have no say.
     energy = np.einsum("nst,nst->s", series, series)
-    series /= np.sqrt(energy + 1e-3 * energy.sum() / max(len(energy), 1) + 1e-30)[:, np.newaxis]
+    series /= np.sqrt(energy + 1e-3 * energy.mean() + 1e-30)[:, np.newaxis]
 
-    layout = Segments(frames, min(6, frames // 5), 1)
     strength = _coherent_energy(layout, series, band)
     omega, spectrum = layout.omega, strength[0]
     if spectrum[omega > usable_omega(layout.reach)].sum() > 0.2 * spectrum.sum():
@@ -173,7 +175,14 @@ def _coherent_energy(layout: Segments, series: NDArray[Any], band: tuple[float, 
     chance = min(3.5 / np.sqrt(max(neighbours[..., 0, 0].size, 1)), 0.6)
     wanted = (layout.omega >= band[0]) & (layout.omega <= band[1])
     wanted[abs(layout.omega - np.mean(band)).argmin()] = True
-    if (found := wanted & (coherent > chance * own)).any():
+    # Among hundreds of atoms a few pass by chance, and at a high frequency one would swamp u_tt.
+    # Signal is either beyond doubt or has company.
+    clarity = np.divide(coherent, own, out=np.zeros_like(own), where=own > 0)
+    padded = np.pad(clarity, [(0, 0), (2, 2)])
+    company = (padded[:, :-4] + padded[:, 1:-3] + padded[:, 3:-1] + padded[:, 4:]) / 4
+    if (
+        found := wanted & (clarity > chance) & ((company > chance / 2) | (clarity > min(2 * chance, 0.85)))
+    ).any():
         return np.where(found, coherent, 0)
     # Neighbours share nothing of very short waves, which should be found so that they can be refused.
     return np.where(wanted & (own > 3 * np.median(own)), own, 0)

@@ -1,7 +1,7 @@
 """The equations that are tried, and what each must earn before it is preferred to a simpler one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -61,6 +61,30 @@ class Model:
     @property
     def terms(self) -> list[Term]:
         return [self.lead, *(term for group in self.groups for term in group)]
+
+    @property
+    def main(self) -> Term:
+        """The highest spatial derivative that is free of time derivatives, if there is one."""
+        return max(
+            self.terms[1:], key=lambda term: (not term.time_order, term.space_order, abs(required_sign(term)))
+        )
+
+    def without(self, dropped: tuple[Term, ...]) -> "Model":
+        """The model less one optional group. Later ones stay optional, unless no other is spatial."""
+        groups = tuple(group for group in self.groups if group != dropped)
+        spatial = [group for group in groups if group[0].space_order]
+        later = self.optional[self.optional.index(dropped) + 1 :]
+        return replace(
+            self, groups=groups, optional=tuple(g for g in later if g[0] not in dropped and [g] != spatial)
+        )
+
+    def with_damping(self, terms: Sequence[Term]) -> "Model":
+        """Light damping hardly changes the misfit, so no choice shows it, yet a whole scan can measure it."""
+        damping = tuple(term for term in terms if term.name == "u_t")
+        damped = any(term.time_order == 1 for term in self.terms)
+        if self.lead.time_order < 2 or self.family == "other" or damped or not damping:
+            return self
+        return replace(self, groups=(*self.groups, damping), optional=(*self.optional, damping))
 
     def contains(self, other: "Model") -> bool:
         return self.lead == other.lead and set(other.groups) <= set(self.groups)
@@ -127,7 +151,9 @@ def models_for(terms: Sequence[Term], named: Sequence[Term], equation: str | Non
         penalty = tie_break + ROLE_PENALTY * sum(0.7 + 0.3 * len(group) for group in groups)
         return Model(label, family, roles[names[0]][0], groups, penalty, tuple(optional))
 
-    listed: list[tuple[str, str, list[str], float]] = [(label, family, text.split(), tie) for label, family, text, tie in _EQUATIONS]
+    listed: list[tuple[str, str, list[str], float]] = [
+        (label, family, text.split(), tie) for label, family, text, tie in _EQUATIONS
+    ]
     listed = [entry for entry in listed if set(entry[2]) <= roles.keys()]
     if equation is not None:
         _checks.choice("equation", equation, [*FAMILIES, "beam", "damped wave", "stokes", "van wijngaarden"])
@@ -142,7 +168,7 @@ def models_for(terms: Sequence[Term], named: Sequence[Term], equation: str | Non
             raise ValueError("method='adaptive' needs u_t or u_tt among the terms")
         wanted = [role for role, group in roles.items() if set(group) & set(named) and role != "u_tt"]
         spatial = sorted(wanted, key=lambda role: -roles[role][0].space_order)
-        bases: list[list[str]] = [*(entry[2] for entry in listed), *([lead] for lead in leads)]
+        bases: list[list[str]] = [entry[2] for entry in listed] + [[lead] for lead in leads]
         unlisted = [[*base, role] for base in bases for role in wanted if role not in base]
         unlisted += [[lead, *(role for role in spatial if role != lead)] for lead in leads]
         seen = {frozenset(entry[2]) for entry in listed}

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from wavelens.pde.adaptive.catalogue import Model, required_sign
 from wavelens.pde.adaptive.grams import Grams
-from wavelens.pde.adaptive.pooling import pool
+from wavelens.pde.adaptive.pooling import per_plane, pool
+from wavelens.pde.adaptive.scales import Scales
 from wavelens.pde.equations import role_of
 from wavelens.pde.terms import Term
 
@@ -20,6 +21,8 @@ Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _NEGLIGIBLE = 0.002**2  # a misfit that amounts to 0.2 % in frequency
+_NO_FIT = 0.25
+_WORST_SMEAR = 0.02
 _NOISE_DOUBT = 0.1  # the share of the noise's energy that cannot be told from misfit
 _DECISIVE = 1.4  # the drop in log misfit that gives a region its own equation
 _SMALLEST_REGION = 0.04
@@ -41,14 +44,18 @@ def reached(grams: Grams, term: Term, level: int, ratio: float = 2.5) -> Flags:
     return grams.valid & (signal > ratio * noise) & (signal > 1e-12 * signal.max())
 
 
-def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> Choice | None:
-    """None if there is no signal. `moving` is a time derivative, and `level` the width of a decision."""
-    inside = reached(grams, moving, level)
-    if not inside.any():
-        return None
+def choose(
+    grams: Grams, models: Sequence[Model], moving: Term, inside: Flags, level: int, scales: Scales
+) -> Choice | None:
+    """None if nothing fits.
+
+    `moving` is a time derivative, `inside` is where it is reached, and `level` is the width of a decision.
+    """
     local = grams.balanced(moving, level - 1)
-    misfits = _log_misfits(local, models, level)
-    costs = misfits + np.array([model.penalty for model in models]).reshape(-1, *[1] * inside.ndim)
+    misfits, least_misfits = _log_misfits(local, models, level, scales)
+    if (misfits[:, inside] < np.log(_NO_FIT / 2)).mean(1).max() < 2 * _SMALLEST_REGION:
+        return None
+    costs = misfits + per_plane([model.penalty for model in models], inside)
     counted = costs[:, inside]
     # Beyond a point a misfit is just wrong, and one region must not outvote another by how wrong.
     regret = np.minimum(counted - counted.min(0), 2 * _DECISIVE)
@@ -65,14 +72,16 @@ def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> C
         chosen = [*(i for i in chosen if (owner == i).any() and explained[owner == i].mean() < 0.9), best]
     labels = np.zeros(inside.shape, np.intp)
     if len(chosen) > 1:  # with the candidates known, a narrower window can place their borders
-        close_up = _log_misfits(local, [models[i] for i in chosen], level - 1) + (costs - misfits)[chosen]
+        close_up = (
+            _log_misfits(local, [models[i] for i in chosen], level - 1, scales)[0] + (costs - misfits)[chosen]
+        )
         labels = pool(np.where(inside, close_up + costs[chosen] / 4, 0), level - 1).argmin(0)
     order = np.argsort([-np.count_nonzero(inside & (labels == i)) for i in range(len(chosen))], kind="stable")
     chosen, labels = [chosen[i] for i in order], np.argsort(order)[labels]
 
     first = models[chosen[0]]
-    excess = (misfits - misfits[chosen[0]])[:, inside & (labels == 0)].mean(1)
-    close = [model for model, worse in zip(models, excess, strict=True) if worse < _DECISIVE / 2]
+    excess = (least_misfits - misfits[chosen[0]])[:, inside & (labels == 0)].mean(1)
+    close = [model for model, worse in zip(models, excess, strict=True) if worse < _DECISIVE / 4]
     # A model that merely adds a term to one that fits is no alternative.
     plain = [
         m
@@ -82,13 +91,13 @@ def choose(grams: Grams, models: Sequence[Model], moving: Term, level: int) -> C
     return Choice([models[i] for i in chosen], labels, [model.label for model in plain])
 
 
-def _log_misfits(local: Grams, models: Sequence[Model], level: int) -> Reals:
-    """Each model's relative misfit around each pixel, (models, z, y, x).
+def _log_misfits(local: Grams, models: Sequence[Model], level: int, scales: Scales) -> Reals:
+    """The most and the least that each model's misfit can be around each pixel, (2, models, z, y, x).
 
     Coefficients come from a wide window, which spare terms cannot overfit. They are then judged pixel
     by pixel, so that a material that changes across the window is not held against them.
     """
-    pooled, sums = local.pooled(level), []
+    pooled, sums, mains = local.pooled(level), [], []
     for model in models:
         fit, (signal, noise) = pooled.fit(model.terms, judge=local), local.energy(model.lead)
         sound, spatial = np.isfinite(fit.residual), np.zeros_like(signal)
@@ -102,18 +111,26 @@ def _log_misfits(local: Grams, models: Sequence[Model], level: int) -> Reals:
             sound &= sign * values >= 0
             if term.space_order:
                 spatial += values**2 * np.subtract(*local.energy(term))
+        mains.append(fit.coefficients[model.terms.index(model.main) - 1])
         sums.append(np.where(sound, [fit.residual, fit.noise, signal - noise, spatial, local.valid], 0))
     totals = pool(np.concatenate(sums), level).reshape(len(models), -1, *local.valid.shape)
     residual, noise, lead, spatial, share = np.moveaxis(totals, 1, 0)
     # In a narrow band u_tt + ω²u fits anything. An equation has to tie time to space.
     explained = np.minimum(lead, 2 * spatial)
-    known = (explained > 1e-3 * abs(lead)) & (share > 0.7 * pool(local.valid[np.newaxis].astype(float), level))
-    unexplained = np.maximum(residual - noise, 0) + _NOISE_DOUBT * np.minimum(noise, abs(residual))
-    misfit = np.divide(unexplained, explained, out=np.ones_like(lead), where=known)
+    known = (explained > 1e-3 * abs(lead)) & (
+        share > 0.7 * pool(local.valid[np.newaxis].astype(float), level)
+    )
+    doubt = _NOISE_DOUBT * np.minimum(noise, abs(residual))
+    unexplained = np.array([np.maximum(residual - noise, 0) + doubt, np.maximum(residual - noise - doubt, 0)])
+    misfit = np.divide(unexplained, explained, out=np.ones_like(unexplained), where=known)
     # An error in frequency counts twice in u_tt, which is no reason to prefer u_t.
-    orders = np.array([model.lead.time_order for model in models]).reshape(-1, *[1] * local.valid.ndim)
-    own = np.log(np.where(known & (misfit < 0.7), np.minimum(misfit / orders**2, 0.25), 0.25) + _NEGLIGIBLE)
+    orders = per_plane([model.lead.time_order for model in models], local.valid)
+    misfit = np.where(known & (misfit[0] < 0.7), np.minimum(misfit / orders**2, _NO_FIT), _NO_FIT)
+    # No term gets credit for removing what the kernel itself has caused.
+    best = np.log(misfit[0][:, local.valid] + _NEGLIGIBLE).mean(1).argmin()
+    smear = np.minimum(scales.smear(mains[best], known[best] & local.valid), _WORST_SMEAR) / orders[best]
+    own = np.log(misfit + _NEGLIGIBLE + smear**2)
     # Where a term has the wrong sign, the best that the model can do is to leave it out.
-    return np.array(
-        [own[[i for i, part in enumerate(models) if model.contains(part)]].min(0) for model in models]
+    return np.stack(
+        [own[:, [i for i, part in enumerate(models) if model.contains(part)]].min(1) for model in models], 1
     )

@@ -104,7 +104,7 @@ class Grams:
         return self.weighted(np.divide(share, size, out=np.zeros_like(size), where=size > 0))
 
     def pooled(self, level: int, start: int = 0) -> Self:
-        return replace(self, planes=pool(self.planes, level, start))
+        return self if level == start else replace(self, planes=pool(self.planes, level, start))
 
     def fit(self, terms: Sequence[Term], judge: "Grams | None" = None) -> Fit:
         """Fit terms[0] + Σ aᵢ·terms[i] = 0. The residuals are those on `judge`, by default on these."""

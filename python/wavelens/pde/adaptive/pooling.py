@@ -1,7 +1,9 @@
 """Sums over neighbouring pixels. Level 0 is one pixel, and each further level doubles the width."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _core
 from wavelens.pde.wavefield import as_movie
@@ -12,6 +14,11 @@ Reals = NDArray[np.float64]
 def pool(planes: Reals, level: int, start: int = 0) -> Reals:
     """Planes (n, z, y, x), already pooled to `start`, pooled to `level`."""
     return _core.kernels.pool(as_movie(planes), start, level, _core.get_threads()).reshape(planes.shape)
+
+
+def per_plane(values: ArrayLike, plane: NDArray[Any]) -> Reals:
+    """One number for each plane, shaped to broadcast against a stack of planes like this one."""
+    return np.reshape(np.asarray(values, float), (-1, *[1] * plane.ndim))
 
 
 def pool_width(level: int) -> float:

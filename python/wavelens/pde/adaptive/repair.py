@@ -1,6 +1,5 @@
 """Prepares stacks for differentiation: mends dead points, blanks masks, and picks a mode."""
 
-from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -43,8 +42,17 @@ class Repair:
         """Changes the stack in place."""
         self._mend(stack.images)
         if self._wavenumbers:
+            from scipy import ndimage
+
+            # The filter rings where the data end, the further the narrower its band.
+            clearance = ndimage.distance_transform_edt(np.pad(~self.blank, 1), self._steps)
+            ringing = clearance[(slice(1, -1),) * clearance.ndim] <= 2 / (
+                self._wavenumbers[1] - self._wavenumbers[0]
+            )
             for images in stack.images:
-                images[:] = _keep_wavenumbers(images, self.blank, self._steps, self._wavenumbers)
+                images[:] = np.where(
+                    ringing, np.nan, _keep_wavenumbers(images, self._steps, self._wavenumbers)
+                )
         return stack
 
     def _plan(self, missing: Flags) -> None:
@@ -108,18 +116,14 @@ def _outliers(images: Reals) -> Flags:
     typical = np.exp(total / np.maximum(weight, 1e-9))
     # A real feature is wider. One bad point gives its neighbours a known share of its roughness.
     share = 1.6 * (2 / (2 * len(shape) + 1)) ** 2
-    return (
-        known
-        & (roughness > _OUTLIER * typical)
-        & (reduce(np.maximum, _neighbours(roughness)) < share * roughness)
-    )
+    outliers = known & (roughness > _OUTLIER * typical)
+    for axis in range(len(shape)):
+        sides = np.array([np.roll(roughness, step, axis) for step in (-1, 1)])
+        outliers &= (sides.min(0) < share * roughness) & (sides.max(0) <= roughness)
+    return outliers
 
 
-def _neighbours(values: Reals) -> Iterator[Reals]:
-    return (np.roll(values, step, axis) for axis in range(values.ndim) for step in (-1, 1))
-
-
-def _keep_wavenumbers(images: Reals, blank: Flags, steps: tuple[float, ...], band: Interval) -> Reals:
+def _keep_wavenumbers(images: Reals, steps: tuple[float, ...], band: Interval) -> Reals:
     """Keep an annulus of wavenumbers, and its twin among the shortest waves, where noise is measured."""
     from scipy import fft
 
@@ -138,4 +142,4 @@ def _keep_wavenumbers(images: Reals, blank: Flags, steps: tuple[float, ...], ban
         inside = np.minimum(k - band[0] if band[0] else np.inf, band[1] - k)
         gain = np.maximum(gain, np.sin(np.pi / 4 * (1 + np.clip(inside / flank, -1, 1))) ** 2)
     spectrum = fft.rfftn(np.nan_to_num(images, posinf=0, neginf=0), padded, axes) * gain
-    return np.where(blank, np.nan, fft.irfftn(spectrum, padded, axes)[(slice(None), *map(slice, shape))])
+    return fft.irfftn(spectrum, padded, axes)[(slice(None), *map(slice, shape))]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wavelens import _core
 from wavelens.pde.adaptive import atoms
 from wavelens.pde.selection import Interval, still_pixels
+from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import as_movie
 
 Reals = NDArray[np.float64]
@@ -39,8 +40,8 @@ class Rows(Protocol):
 
     def __len__(self) -> int: ...
 
-    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
-        """With `pilot`, only as many rows as are needed to choose an equation."""
+    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
+        """The images that these terms need. With `pilot`, only enough rows to choose an equation."""
 
 
 class MovieRows:
@@ -75,7 +76,8 @@ class MovieRows:
         low, high = self.atoms.omega[order][np.searchsorted(share, [0.01, 0.99])]
         return max(low - half_bin, 0) / (2 * np.pi * self.dt), (high + half_bin) / (2 * np.pi * self.dt)
 
-    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
+    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
+        sources = sorted({term.source for term in terms})
         chosen, most = self.atoms, max(_PILOT_SAMPLES // self.still.size, 12)
         if pilot and len(chosen) > most:  # mostly strong atoms, but some from all over the band
             chosen = chosen[
@@ -118,9 +120,9 @@ class HarmonicRows:
     def __len__(self) -> int:
         return 2 * len(self.u)
 
-    def stack(self, sources: Sequence[Source], pilot: bool) -> Stack:
-        with np.errstate(invalid="ignore"):  # infinity marks a gap, as NaN does
-            images = np.stack([self.u * (1j * self.omega) ** order for _, order in sources], 1)
+    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
+        sources = sorted({term.source for term in terms})
+        images = np.stack([self.u * (1j * self.omega) ** order for _, order in sources], 1)
         return Stack(np.concatenate([images.real, images.imag]), sources)
 
 
