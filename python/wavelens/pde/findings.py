@@ -116,10 +116,7 @@ def find(maps: "Maps", baseline: "Maps | None", quantity: str | None, min_change
         np.quantile(abs(difference[known] - (0 if baseline is None else np.median(difference[known]))), 0.25)
         / _NORMAL_QUARTILE
     )
-    usual = np.median(errors[known])
-    errors = np.sqrt(
-        np.maximum(errors**2 - usual**2 + np.clip(scatter, usual / 2, usual) ** 2, (errors / 2) ** 2)
-    )
+    errors *= np.clip(scatter / (np.median(errors[known]) or 1), 0.5, 1)
     doubt = np.maximum(np.maximum(errors, scatter), 1e-9 * abs(values[known]).max() or 1)
     strong = (abs(difference) > _SIGNIFICANT * doubt) & (abs(difference) > min_change * abs(reference))
     items = [
@@ -178,7 +175,7 @@ def _regions(difference: Reals, strong: Flags, most: int = 100) -> list[tuple[Fl
             continue
         core = patch & (difference >= np.percentile(difference[patch], 60))
         parts = ndimage.label((difference >= np.median(difference[core]) / 2) & ~taken)[0]
-        mask = np.isin(parts, np.unique(parts[core]))
+        mask = np.isin(parts, np.unique(parts[core])) & (parts > 0)
         taken |= mask
         regions.append((mask, core))
     return regions

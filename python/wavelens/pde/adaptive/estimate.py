@@ -17,7 +17,7 @@ Flags = NDArray[np.bool_]
 FAINTEST = 0.002  # a term's size, relative to the leading one, below which it is not claimed
 _PRECISION = 0.006  # of the first group's coefficients, beyond which pooling only blurs
 _MINOR_PRECISION = 0.02  # of the others
-_COARSE = 0.015  # a relative error
+_COARSE = 0.03  # a relative error
 _DISAGREEMENT = 4.0  # mean squared standard errors between two windows that mark an edge
 _CLEAN_FIT = 1e-4  # a misfit too small to ripple a map
 _KERNEL_ERROR = 5e-4
@@ -120,7 +120,7 @@ def _pool_adaptively(survey: _Survey, model: Model) -> tuple[Reals, Reals, Reals
             # Pooling past a wavelength is worth it only against ripples that are coarse and still fading.
             before, ripple = ripple, np.fmin(ripple, _ripple(fit, valid, max(level, survey.wave)))
             error = np.fmax(error, ripple)
-            fading = (ripple * sizes > 2 * _COARSE) & (ripple < 0.8 * before)
+            fading = (ripple * sizes > _COARSE) & (ripple < 0.8 * before)
             spread = np.where((level < survey.wave) | fading, error, spread)
         for finer in narrower[-2:]:
             growing &= ~_at_an_edge(survey, values, *finer)
@@ -137,8 +137,7 @@ def _at_an_edge(survey: _Survey, values: Reals, level: int, finer_values: Reals,
     """Where a wider window's values disagree with those of `level` over a whole neighbourhood."""
     disagreement = np.minimum(((values - finer_values) / finer_error) ** 2, 16 * _DISAGREEMENT)
     # Ripples and coarse noise have heavy tails, and a false edge in them would cost the most.
-    coarse = finer_error * survey.sizes > _COARSE * (1 if survey.rippled and level < survey.wave else 2)
-    limit = _DISAGREEMENT * np.where(coarse, 4, 2 if survey.rippled else 1)
+    limit = _DISAGREEMENT * (1.75 if survey.rippled else np.where(finer_error * survey.sizes > _COARSE, 4, 1))
     return local_mean(disagreement, max(level, survey.kernel) + 1) > limit
 
 
