@@ -53,4 +53,4 @@ def speedup(benchmark, report):
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.section(f"wavelens, {wl.instruction_level()}, {wl.get_threads()} threads")
     for work, figure, target in ROWS:
-        terminalreporter.line(f"{work:<52}{figure:<44}{target}")
+        terminalreporter.line(f"{work:<56}{figure:<60}{target}")

@@ -6,7 +6,7 @@ edge than the kernels reach hold meaningless values.
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -96,8 +96,9 @@ def separable_gram(
 
     def taps_of(key: tuple[Any, ...], weight: float = 1.0) -> Taps:
         axis, plane, (kernel_set, order) = len(key) - 2, planes[key[:-1]], key[-1]
-        kernel = (weight * in_space[kernel_set][axis][order]).tolist()
-        return [(plane, offset * shifts[axis], w) for offset, w in _offsets(kernel)]
+        kernel, shift = (weight * in_space[kernel_set][axis][order]).tolist(), shifts[axis]
+        reach = len(kernel) // 2 * shift
+        return [tap for tap in zip(repeat(plane), range(-reach, reach + 1, shift), kernel) if tap[2]]
 
     stages = []
     for axis in range(len(shifts) - 1):

@@ -19,7 +19,7 @@ Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FEWEST_FRAMES = 16
-SITES = 192  # places at which the scan is sampled to choose atoms
+SITES = 160  # places at which the scan is sampled to choose atoms
 STEADY = -1  # in place of a bin: the segment's window alone, which keeps the mean
 
 
@@ -135,10 +135,10 @@ def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allo
     if not sites.size:
         return Atoms(layout, np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
     series = sites - sites.mean(-1, keepdims=True)
-    series = (series / (abs(series).max() or 1)).astype(np.float32)
     # Loud places must not decide for quiet ones, though nearly silent ones have no say.
     energy = np.einsum("nst,nst->s", series, series)
-    series /= np.sqrt(energy + 1e-3 * energy.mean() + 1e-30)[:, np.newaxis]
+    gains = 1 / np.sqrt(energy + 1e-3 * energy.mean() + 1e-300)
+    series = np.multiply(series, gains[:, np.newaxis], out=np.empty(series.shape, np.float32))
 
     strength = _coherent_energy(layout, series, band)
     omega, spectrum = layout.omega, strength[0]
@@ -185,7 +185,7 @@ def _coherent_energy(layout: Segments, series: NDArray[Any], band: tuple[float, 
     ).any():
         return np.where(found, coherent, 0)
     # Neighbours share nothing of very short waves, which should be found so that they can be refused.
-    return np.where(wanted & (own > 3 * np.median(own)), own, 0)
+    return np.where(wanted & (own > (1 + 10 / np.sqrt(series[..., 0].size)) * np.median(own)), own, 0)
 
 
 def _strongest(energy: Reals, most: int, share: float) -> Indices:

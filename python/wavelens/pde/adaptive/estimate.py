@@ -19,7 +19,7 @@ _PRECISION = 0.006  # of the first group's coefficients, beyond which pooling on
 _MINOR_PRECISION = 0.02  # of the others
 _COARSE = 0.03  # a relative error
 _DISAGREEMENT = 4.0  # mean squared standard errors between two windows that mark an edge
-_CLEAN_FIT = 1e-4  # a misfit too small to ripple a map
+_CLEAN_FIT = 4e-5  # a misfit, over the number of wave patterns that average it, too small to ripple a map
 _KERNEL_ERROR = 5e-4
 _GEOMETRIC_TO_MEAN = 3.56  # of the squares of normal values
 
@@ -85,7 +85,7 @@ def _survey(grams: Grams, model: Model, scales: Scales) -> _Survey:
         _residuals(grams, grams.pooled(1), model) if oscillates and 3 <= scales.diversity < 20 else residuals
     )
     residual, noise = pool(close_up, broad)
-    imperfect = (residual > 1.2 * noise + _CLEAN_FIT * energies[0])[grams.valid]
+    imperfect = (residual > 1.2 * noise + _CLEAN_FIT * max(scales.diversity, 2.5) * energies[0])[grams.valid]
     rippled = oscillates and scales.diversity < 20 and 2 * imperfect.sum() > imperfect.size
     averaging = max(wave, broad) if rippled else broad
     energies = pool(energies, averaging, broad)

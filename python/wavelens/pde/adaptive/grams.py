@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -132,13 +133,14 @@ class Smoothing:
 
     def reaches(self, order: int, wanted: float) -> Reaches:
         """For a spatial derivative of this order, and the `wanted` ratio of its energy to its noise's."""
-        ladder = self._ladder()
+        ladder = self._ladder
         ladder = ladder[
             order > 3 and len(ladder) > 1 :
         ]  # the shortest kernel is 1 % off for a fourth derivative
         best, best_ratio = ladder[0], 0.0
         for reaches in ladder:
-            ratio = self._ratios(reaches)[int(order > 2)]
+            # A wide kernel can smooth short waves away while their derivatives still look good.
+            ratio = self._ratios(reaches)[[0, 1 + (order > 2)]].min()
             if ratio < 1.3 * best_ratio and best_ratio > 3:  # the kernel has begun to smooth the waves away
                 break
             if ratio > 1.3 * best_ratio:
@@ -155,24 +157,16 @@ class Smoothing:
         passed, whole = pool(np.stack([grams.energy(u)[0], raw]), 3 if raw.ndim > 1 else 5)
         return passed < 0.4 * whole * np.sum(spatial_kernels(SHORTEST_REACH)[0] ** 2) ** raw.ndim
 
+    @cached_property
     def _ladder(self) -> list[Reaches]:
         """Kernels of growing size, round in metres where the steps allow."""
         shape = self._stack.images.shape[2:]
         longest = [max(size // 6, SHORTEST_REACH) for size in shape]
-        ladder = [
-            tuple(
-                int(
-                    np.clip(
-                        round((SHORTEST_REACH + 1) * 1.26**rung * min(self._steps) / step) - 1,
-                        SHORTEST_REACH,
-                        most,
-                    )
-                )
-                for step, most in zip(self._steps, longest, strict=True)
-            )
-            for rung in range(14)
-        ]
-        return list(dict.fromkeys(ladder))
+        sizes = (SHORTEST_REACH + 1) * np.outer(
+            1.26 ** np.arange(14), min(self._steps) / np.array(self._steps)
+        )
+        ladder = np.clip(np.rint(sizes).astype(int) - 1, SHORTEST_REACH, longest)
+        return list(dict.fromkeys(map(tuple, ladder.tolist())))
 
     def _ratios(self, reaches: Reaches) -> Reals:
         if reaches not in self._tried:
@@ -180,8 +174,6 @@ class Smoothing:
             energies = pool(grams.planes[grams.tables.diagonal(0, 1, 2).ravel()], 2)[:, grams.valid]
             signal, noise = energies[:3], energies[3:]
             reached = signal[0] > np.maximum(4 * noise[0], 1e-4 * signal[0].max(initial=0))
-            ratios = signal[1:, reached] / np.maximum(
-                noise[1:, reached], 1e-30 * signal[1:, reached] + 1e-300
-            )
-            self._tried[reaches] = np.median(ratios, 1) if reached.any() else np.zeros(2)
+            ratios = signal[:, reached] / np.maximum(noise[:, reached], 1e-30 * signal[:, reached] + 1e-300)
+            self._tried[reaches] = np.median(ratios, 1) if reached.any() else np.zeros(3)
         return self._tried[reaches]

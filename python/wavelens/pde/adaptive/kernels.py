@@ -32,6 +32,7 @@ def spatial_kernels(reach: int) -> list[Reals]:
     ]
 
 
+@cache
 def ghost_kernels(reach: int) -> list[Reals]:
     """The same kernels, moved to the shortest waves that the grid can hold.
 

@@ -87,7 +87,7 @@ class Canvas:
                 np.minimum.accumulate(np.flip(np.where(covered, own, 2 * valid.size), axis), axis), axis
             )
             nearest = np.where(own - before <= after - own, before, after)
-            covered = abs(nearest - own) <= max(reach - max(2, (reach - 1) // 2), 0)
+            covered = abs(nearest - own) <= max(reach - max(2, reach // 3), 0)
             nearest = np.where(covered, nearest, own)
             source = np.take_along_axis(source, nearest, axis)
             distance = np.maximum(np.take_along_axis(distance, nearest, axis), step * abs(nearest - own))

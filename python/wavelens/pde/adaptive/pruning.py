@@ -26,7 +26,11 @@ def fit_and_prune(grams: Grams, model: Model, scales: Scales, steps: tuple[float
         needed = FAMILIES[model.family][0] if model.family in FAMILIES else set()
         essential = group in model.groups and role_of(group[0]) in needed
         # One component of a vector picks up a little of the others' errors.
-        siblings = [i for i, term in enumerate(found.terms) if term not in group and role_of(term) == role_of(group[0])]
+        siblings = [
+            i
+            for i, term in enumerate(found.terms)
+            if term not in group and role_of(term) == role_of(group[0])
+        ]
         crosstalk = 0.02 * np.max(abs(found.coefficients * found.sizes)[siblings], 0, initial=0)
         absent = _absent(found, chosen, grams.valid, np.fmax(smear, crosstalk), essential)
         found.coefficients[chosen] = np.where(absent, 0, found.coefficients[chosen])

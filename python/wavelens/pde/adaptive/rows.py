@@ -18,7 +18,7 @@ Flags = NDArray[np.bool_]
 Source = tuple[str, int]  # a function of u, and the order of its time derivative
 
 _PILOT_SAMPLES = 100_000  # rows times pixels that suffice to choose an equation
-_FINAL_SAMPLES = 1_200_000
+_FINAL_SAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,22 @@ class MovieRows:
         frames = u[:: max(len(u) // 16, 1)]
         raw = atoms.sample_sites(u, usable & ~self.still & np.isfinite(frames[::3]).any(0))
         sites = _despiked(raw.reshape(-1, len(u)).T).T.reshape(raw.shape)
-        intact = _longest_run(2 * np.isfinite(sites).sum((0, 1)) >= sites[..., 0].size)
+        known = np.isfinite(sites)
+        intact = _longest_run(2 * np.count_nonzero(known, (0, 1)) >= sites[..., 0].size)
         if intact.stop - intact.start < atoms.FEWEST_FRAMES:
             raise ValueError(
                 f"u has no {atoms.FEWEST_FRAMES} frames in a row that are mostly finite; fill its gaps"
             )
         u, raw, sites = u[intact], raw[..., intact], sites[..., intact]
-        finite = np.isfinite(sites).all((0, 2))
+        finite = known[..., intact].all((0, 2))
         # Mending takes a copy of the movie. A few spoilt pixels are cheaper to treat as dead points.
         spoilt = np.count_nonzero((sites != raw).any(-1)[:, finite])
         self.u = _despiked(u) if spoilt > 0.005 * sites[..., 0].size else u
         limits = (0.0, np.pi) if band is None else (2 * np.pi * dt * band[0], 2 * np.pi * dt * band[1])
         most = max(_FINAL_SAMPLES // usable.size, len(u) // 10, 64)
-        self.atoms = atoms.choose_atoms(sites[:, finite], limits, most, not _has_offsets(frames))
+        self.atoms = atoms.choose_atoms(
+            sites if finite.all() else sites[:, finite], limits, most, not _has_offsets(frames)
+        )
         self.centroid = float(self.atoms.strength @ self.atoms.omega / (self.atoms.strength.sum() or 1))
         self.diversity = 1 / max(float(self.atoms.strength @ self.atoms.strength), 1e-9)
 
