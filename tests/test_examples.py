@@ -1,8 +1,12 @@
-"""The examples in the docstrings run, and print what they say."""
+"""The examples in the docstrings and in the manual run."""
 
 import doctest
 import pkgutil
+import re
 from importlib import import_module
+from pathlib import Path
+
+import pytest
 
 import wavelens as wl
 
@@ -14,3 +18,12 @@ def test_docstrings():
     results = [doctest.testmod(import_module(name)) for name in names]
     assert sum(result.attempted for result in results) > 10
     assert sum(result.failed for result in results) == 0
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/identify.md", "docs/reconstruct.md"])
+def test_manual(page, capsys):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[1] / page).read_text("utf-8"), re.DOTALL
+    )
+    exec("\n".join(blocks), {})
+    assert capsys.readouterr().out

@@ -1,5 +1,6 @@
 import dataclasses
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,3 +73,21 @@ def test_other_files_are_refused(tmp_path):
         wl.load(tmp_path / "text.nc")
     with pytest.raises(ValueError, match="upgrade"):
         wl.load(tmp_path / "future.nc")
+
+
+def test_format_1_still_opens():
+    maps, curves, sources = (
+        wl.load(Path(__file__).parent / "format-1" / f"{name}.nc")
+        for name in ("maps", "dispersion", "sources")
+    )
+    assert (maps.equation, maps.alternatives, maps.reason[0]) == ("wave", ("plate",), wl.Reason.EDGE)
+    assert [maps.speed[8], maps.pooled.speed] == pytest.approx([100, 100], rel=1e-3)
+    assert curves.curve() == pytest.approx([100], rel=1e-3)
+    assert (sources.method, sources.strength.shape, sources.frequency.tolist()) == (
+        "cs",
+        (2, 2, 3),
+        [500, 900],
+    )
+    np.testing.assert_allclose(
+        sources.pressure(sources.hologram.positions), sources.hologram.pressure, rtol=0.05
+    )

@@ -146,7 +146,10 @@ def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allo
         layout = replace(layout, reach=max(min(18, frames // 8), layout.reach))
     oscillates = spectrum[:4].sum() < 0.02 * spectrum.sum()
     # A broad spectrum gets short segments, which follow pulses and chirps and cost less.
-    shortest = max(12 * frames / len(_strongest(spectrum, frames, 0.99)), 40, 8 * np.pi / (band[1] - band[0]))
+    shortest = max(
+        np.clip(12 * frames / len(_strongest(spectrum, frames, 0.99)), 40, 2000),
+        8 * np.pi / (band[1] - band[0]),
+    )
     count = max(int(frames / shortest), 1)
     if count > 1 or layout.reach > 6:
         layout = replace(layout, count=count)
