@@ -56,6 +56,7 @@ class _Survey:
     broad: int
     levels: range
     rippled: bool
+    worst_ripple: Reals  # relative; an unmodelled wave cannot ripple a map by much more than it misfits
     sizes: Reals
     misfit: Reals
 
@@ -87,13 +88,15 @@ def _survey(grams: Grams, model: Model, scales: Scales) -> _Survey:
     residual, noise = pool(close_up, broad)
     imperfect = (residual > 1.2 * noise + _CLEAN_FIT * max(scales.diversity, 2.5) * energies[0])[grams.valid]
     rippled = oscillates and scales.diversity < 20 and 2 * imperfect.sum() > imperfect.size
+    excess, lead = pool(np.stack([np.maximum(residual - noise, 0), energies[0]]), broad + 3 * rippled, broad)
+    worst_ripple = 2 * np.sqrt(excess / (lead * scales.diversity))
     averaging = max(wave, broad) if rippled else broad
     energies = pool(energies, averaging, broad)
     residual, noise = pool(residuals, averaging) / energies[0]
     narrowest = max(wave - 2, 1) if few and rippled else int(scales.diversity < 4 * len(model.terms[1:]))
     widest = max(min(max(kernel + 3, (wave + 1) * oscillates), most), broad)
     sizes, misfit = np.sqrt(energies[1:] / energies[0]), np.maximum(residual - noise, 0)
-    return _Survey(grams, kernel, wave, broad, range(narrowest, widest + 1), rippled, sizes, misfit)
+    return _Survey(grams, kernel, wave, broad, range(narrowest, widest + 1), rippled, worst_ripple, sizes, misfit)
 
 
 def _residuals(local: Grams, pooled: Grams, model: Model) -> Reals:
@@ -119,6 +122,7 @@ def _pool_adaptively(survey: _Survey, model: Model) -> tuple[Reals, Reals, Reals
         if survey.rippled:
             # Pooling past a wavelength is worth it only against ripples that are coarse and still fading.
             before, ripple = ripple, np.fmin(ripple, _ripple(fit, valid, max(level, survey.wave)))
+            ripple = np.fmin(ripple, survey.worst_ripple * min(2.0 ** (survey.wave - 1 - level), 1) / sizes)
             error = np.fmax(error, ripple)
             fading = (ripple * sizes > _COARSE) & (ripple < 0.8 * before)
             spread = np.where((level < survey.wave) | fading, error, spread)
