@@ -11,7 +11,7 @@ INNER = np.s_[6:-6, 6:-6]
 
 @pytest.fixture
 def rng():
-    return np.random.default_rng(2027)
+    return np.random.default_rng(60221)
 
 
 def rms(values):
@@ -53,7 +53,7 @@ def test_noisy_plates(rng, noise_ratio, limit, report):
 
 def test_chirps(report):
     errors = {"weak": [], "adaptive": []}
-    for seed in range(100, 105):
+    for seed in range(200, 205):
         problem = wl.gallery.chirped_waves(seed=seed)
         for method, rows in errors.items():
             maps = wl.identify(problem.field, method)

@@ -95,6 +95,19 @@ inline Pack sqrt(Pack x) {
 #endif
 }
 
+// a·b + c, rounded once where the processor can. Plain operators leave that to the optimiser.
+inline Pack fused(Pack a, double b, Pack c) {
+#if defined(__AVX512F__)
+  return _mm512_fmadd_pd(a, broadcast(b), c);
+#elif defined(__AVX2__)
+  return _mm256_fmadd_pd(a, broadcast(b), c);
+#elif defined(__FMA__) || defined(__aarch64__)
+  return Pack{std::fma(a[0], b, c[0]), std::fma(a[1], b, c[1])};
+#else
+  return a * b + c;
+#endif
+}
+
 inline bool any(Mask mask) {
 #if defined(__AVX512F__)
   return _mm512_movepi64_mask(__m512i(mask)) != 0;

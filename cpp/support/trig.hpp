@@ -28,7 +28,7 @@ inline Reduced reduce(Pack x) {
   const Pack shifted = x * std::numbers::inv_pi + kRounder;
   const Pack n = shifted - kRounder;
   using Bits = std::uint64_t __attribute__((vector_size(kPackBytes)));
-  return {x - n * kPi[0] - n * kPi[1] - n * kPi[2], Mask(Bits(shifted) << 63)};
+  return {fused(n, -kPi[2], fused(n, -kPi[1], fused(n, -kPi[0], x))), Mask(Bits(shifted) << 63)};
 }
 
 // 1/first! − square/(first + 2)! + ...

@@ -143,6 +143,7 @@ HOLOGRAM = wl.Hologram([1, 2], POSITIONS, 100)
             "microphone 0 lies on the source plane",
         ),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, "lasso"), "method must be one of"),
+        (lambda: wl.reconstruct(HOLOGRAM, wl.Grid(range(10**5), range(10**5))), "too many"),
         (lambda: wl.reconstruct(HOLOGRAM, [0, 1]), "must be a wavelens.Grid"),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, regularization=-1), "regularization must lie"),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, regularization=[1, 2]), "one for each of 1"),

@@ -217,6 +217,8 @@ def test_measured_laminate(data):
 
 def test_a_small_scan_with_strong_contrast_is_not_blurred():
     problem = wl.gallery.wave_pulse()
-    u = problem.field.u + 0.01 * problem.field.u.std() * np.random.default_rng(0).standard_normal(problem.field.u.shape)
+    u = problem.field.u + 0.01 * problem.field.u.std() * np.random.default_rng(0).standard_normal(
+        problem.field.u.shape
+    )
     maps = wl.identify(wl.Wavefield(u, "tyx", dt=0.01, dx=0.1))
     assert np.median(abs(maps.speed / problem.truth["speed"] - 1)[4:-4, 4:-4]) < 0.02

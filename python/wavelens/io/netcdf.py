@@ -1,32 +1,16 @@
 """Results as NetCDF-4 files."""
 
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from wavelens._result import Result
+from wavelens.io.atomic import replacing
 from wavelens.nah import Sources
 from wavelens.pde import Dispersion, Maps
 
 FORMAT_VERSION = 1
-
-
-@contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """A temporary name beside `path`, which takes its place only if the block succeeds."""
-    target = Path(path)
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {target}: the folder {target.parent} does not exist")
-    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
-    try:
-        yield temporary
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def save(result: Result, path: str | PathLike[str]) -> None:

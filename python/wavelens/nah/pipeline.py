@@ -15,6 +15,8 @@ from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator, Reals
 from wavelens.nah.sources import Sources
 
 METHODS = ("auto", *classical.SPECTRAL, *classical.ITERATIVE)
+MOST_MICROPHONES = 10_000
+MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 _BATCH_ENTRIES = 1 << 21  # of singular vectors and evidence tables held at once
 
 
@@ -57,6 +59,12 @@ def reconstruct(
         if not isinstance(value, kind):
             raise ValueError(f"{name} must be a wavelens.{kind.__name__}, got {type(value).__name__}")
     method = "ln" if _checks.choice("method", method, METHODS) == "auto" else method
+    microphones, cells = len(hologram.positions), len(grid.x) * len(grid.y)
+    if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
+        raise ValueError(
+            f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
+            f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
+        )
     if (touching := np.flatnonzero(grid.on_plane(hologram.positions))).size:
         raise ValueError(
             f"microphone {touching[0]} lies on the source plane, z = {grid.z:g} m; "

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from wavelens.io.netcdf import replacing
+from wavelens.io.atomic import replacing
 from wavelens.nah import Sources
 from wavelens.pde import Dispersion, Maps, Wavefield
 from wavelens.plot.dispersion import draw_dispersion

@@ -64,8 +64,11 @@ class _Survey:
 def estimate(grams: Grams, model: Model, scales: Scales) -> Estimate:
     survey = _survey(grams, model, scales)
     values, errors, widths = _pool_adaptively(survey, model)
-    reported = np.sqrt(errors**2 + _model_variance(survey, values, errors, widths))
-    return Estimate(model.terms[1:], values, reported, widths, survey.sizes, survey.misfit)
+    variance = errors**2 + _model_variance(survey, values, errors, widths)
+    if model.lead.time_order == 1:  # in a wave, this residual is out of step with the terms and moves none
+        smear = scales.smear(values[model.terms.index(model.main) - 1], grams.valid)
+        variance += (0.8 * smear / survey.sizes) ** 2
+    return Estimate(model.terms[1:], values, np.sqrt(variance), widths, survey.sizes, survey.misfit)
 
 
 def _survey(grams: Grams, model: Model, scales: Scales) -> _Survey:
@@ -96,7 +99,9 @@ def _survey(grams: Grams, model: Model, scales: Scales) -> _Survey:
     narrowest = max(wave - 2, 1) if few and rippled else int(scales.diversity < 4 * len(model.terms[1:]))
     widest = max(min(max(kernel + 3, (wave + 1) * oscillates), most), broad)
     sizes, misfit = np.sqrt(energies[1:] / energies[0]), np.maximum(residual - noise, 0)
-    return _Survey(grams, kernel, wave, broad, range(narrowest, widest + 1), rippled, worst_ripple, sizes, misfit)
+    return _Survey(
+        grams, kernel, wave, broad, range(narrowest, widest + 1), rippled, worst_ripple, sizes, misfit
+    )
 
 
 def _residuals(local: Grams, pooled: Grams, model: Model) -> Reals:
@@ -153,9 +158,10 @@ def _model_variance(survey: _Survey, values: Reals, errors: Reals, widths: Reals
         np.isfinite(values), sizes**2, np.nan
     )  # a term that hardly acts has a wild coefficient
     mean = local_mean(weights * np.clip(values, -3 / sizes, 3 / sizes), level) / local_mean(weights, level)
+    bias = 0.01 + 0.04 / (1 + widths**2)  # a narrow window sees only its own mix of frequencies
     curvature = local_mean(np.minimum(weights * (values - mean) ** 2, 0.04), level + 1) / sizes**2
     return (
-        0.4 * np.maximum(curvature - errors**2 / 2, 0) + (0.01 * survey.misfit + _KERNEL_ERROR**2) / sizes**2
+        0.4 * np.maximum(curvature - errors**2 / 2, 0) + (bias * survey.misfit + _KERNEL_ERROR**2) / sizes**2
     )
 
 
