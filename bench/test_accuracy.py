@@ -99,6 +99,7 @@ def test_equations(rng, equation, report):
     report(f"{equation}, worst of 8 fields", figure, "95 %, 3 %")
     assert right.min() >= 0.95
     assert error.max() <= 0.03
+    assert covered.mean() >= 0.9
 
 
 def test_pure_noise(rng, report):
