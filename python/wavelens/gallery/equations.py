@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
+from wavelens._arrays import Reals
 from wavelens.gallery.wavefields import FieldProblem
 from wavelens.pde import Wavefield
 from wavelens.pde.terms import parse_term
-
-Reals = NDArray[np.float64]
 
 # Family, leading term, the other terms' typical coefficients, and the time step.
 EQUATIONS: dict[str, tuple[str, str, dict[str, float], float]] = {

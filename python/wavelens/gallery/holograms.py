@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wavelens._arrays import Complexes
 from wavelens.nah import Grid, Hologram
-from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Complexes, Propagator
+from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
 
 _SIDE = 0.5
 _CELLS, _ARRAY = (np.linspace(-_SIDE / 2, _SIDE / 2, count) for count in (41, 8))

@@ -12,11 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Reals
 from wavelens.pde import Wavefield
-
-Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _core
-from wavelens.nah.propagator import Complexes, Propagator, Reals
+from wavelens._arrays import Complexes, Reals
+from wavelens.nah.propagator import Propagator
 from wavelens.nah.spectrum import LOWEST, Spectrum
 
 SPECTRAL = ("ln", "tsvd")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wavelens import _checks
-from wavelens.nah.propagator import Complexes
+from wavelens._arrays import Complexes
 
 __all__ = ["ncc", "psnr", "rmse", "ssim"]
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
+from wavelens._arrays import Reals
 from wavelens.nah import classical
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, describe_frequencies
-from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator, Reals
+from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
 from wavelens.nah.sources import Sources
 
 METHODS = ("auto", *classical.SPECTRAL, *classical.ITERATIVE)

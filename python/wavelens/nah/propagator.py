@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
-
-Reals = NDArray[np.float64]
-Complexes = NDArray[np.complex128]
+from wavelens._arrays import Complexes, Reals
 
 SOUND_SPEED = 343.0
 DENSITY = 1.2

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks
+from wavelens._arrays import Complexes, Reals
 from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, describe_frequencies
-from wavelens.nah.propagator import Complexes, Propagator, Reals
+from wavelens.nah.propagator import Propagator
 
 
 @dataclass(frozen=True, eq=False, repr=False)

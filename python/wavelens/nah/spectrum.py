@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.nah.propagator import Complexes, Propagator, Reals
+from wavelens._arrays import Complexes, Reals
+from wavelens.nah.propagator import Propagator
 
 # The weights that the evidence chooses from, as powers of ten of s_max². The lowest stands for
 # 120 dB, which is beyond any microphone and within the precision of the fast SVD.

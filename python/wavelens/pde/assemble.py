@@ -8,12 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from wavelens._arrays import Reals
 from wavelens.pde.equations import NAMES, NONE, OTHER, PROPERTIES, Equation, properties, property_error
 from wavelens.pde.maps import Maps, Reason
 from wavelens.pde.terms import ByTerm, Term
 from wavelens.pde.wavefield import Wavefield
-
-Reals = NDArray[np.float64]
 
 FILL_WINDOW = 21
 

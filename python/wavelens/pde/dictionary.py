@@ -9,14 +9,13 @@ from collections.abc import Mapping, Sequence
 from itertools import product, repeat
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _core
+from wavelens._arrays import Reals
 from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import as_movie
 
-Reals = NDArray[np.float64]
 Taps = list[tuple[int, int, float]]  # plane, shift in pixels, weight
 Kernels = Sequence[Reals]  # correlation taps of odd length, for the derivative orders 0, 1, ...
 

@@ -5,17 +5,16 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from wavelens import _checks
+from wavelens._arrays import Reals
 from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.pde.adaptive.method import Options, identify_adaptive, open_rows
 from wavelens.pde.adaptive.rows import MovieRows
 from wavelens.pde.selection import Interval, Region, Selection, recorded_limits, region_mask
 from wavelens.pde.wavefield import Wavefield
-
-Reals = NDArray[np.float64]
 
 BAND_MAPS = ("speed", "speed_error", "attenuation")
 MOST_BANDS = 1000

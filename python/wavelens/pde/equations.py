@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.terms import ByTerm, Term, parse_term
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 # The roles that each family must have, and those that it may have.
 FAMILIES = {

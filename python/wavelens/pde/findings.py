@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.equations import PROPERTIES, property_error
 from wavelens.pde.terms import parse_term
 
 if TYPE_CHECKING:
     from wavelens.pde.maps import Maps
 
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 # Standard errors at a finding's strongest point. Specks smaller than the resolution are many more, so
 # chance lifts some of them higher.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
+from wavelens._arrays import Reals
 from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.pde import plates
@@ -15,8 +16,6 @@ from wavelens.pde.equations import NAMES, PROPERTIES, Equation
 from wavelens.pde.findings import Findings, find
 from wavelens.pde.selection import Region, region_mask
 from wavelens.pde.terms import ByTerm
-
-Reals = NDArray[np.float64]
 
 
 class Reason(IntEnum):

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
-
-Reals = NDArray[np.float64]
+from wavelens._arrays import Reals
 
 
 class Material(NamedTuple):

@@ -8,15 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks, _core
+from wavelens._arrays import Reals
 from wavelens.pde import dictionary
 from wavelens.pde.assemble import Pixels, assemble, one_equation
 from wavelens.pde.equations import NAMES, OTHER, classify, normalise
 from wavelens.pde.maps import Maps, Reason
-from wavelens.pde.selection import Interval, Selection, centre_frequency, interior, still_pixels
+from wavelens.pde.selection import (
+    Interval,
+    Selection,
+    centre_frequency,
+    interior,
+    require_samples,
+    still_pixels,
+)
 from wavelens.pde.terms import Term, parse_terms
 from wavelens.pde.wavefield import Wavefield, as_movie
-
-Reals = NDArray[np.float64]
 
 PENALTY = 0.4  # λ of Eq. 11
 THRESHOLDS = {"stencil": 1e-4, "weak": 0.13}
@@ -48,7 +54,10 @@ def identify_published(
         reach = [WEAK_REACH] * field.u.ndim
     box = selection.box(reach[1:])
     u = field.u[(slice(None), *box)]
-    _require_samples(u[selection.frames].shape, field.axes, method, reach, len(terms), stride)
+    # With no more rows than terms, some combination of the terms always vanishes.
+    needed = [2 * reach[0] + 1 + len(terms) * stride, *(2 * each + 1 for each in reach[1:])]
+    remedy = "; use a smaller stride" if stride > 1 else ""
+    require_samples(u[selection.frames].shape, field.axes, needed, method, remedy)
 
     if not selection.trusted[box].all():
         u = np.where(selection.trusted[box], u, np.nan)
@@ -123,19 +132,6 @@ def _dictionary(
     if row.shape != (len(terms),) or (abs(row) != 1).any():
         raise ValueError(f"signs must be +1 or -1 for each of {[term.name for term in terms]}; got {signs}")
     return terms, row
-
-
-def _require_samples(
-    shape: tuple[int, ...], axes: str, method: str, reach: list[int], terms: int, stride: int
-) -> None:
-    # With no more rows than terms, some combination of the terms always vanishes.
-    needed = [2 * reach[0] + 1 + terms * stride, *(2 * each + 1 for each in reach[1:])]
-    for axis, size, least in zip(axes, shape, needed, strict=True):
-        if size < least:
-            remedy = "; use a smaller stride" if axis == "t" and stride > 1 else ""
-            raise ValueError(
-                f"too few samples along {axis}: method={method!r} needs {least}, got {size}{remedy}"
-            )
 
 
 def band_pass(u: NDArray[Any], band: Interval, dt: float) -> NDArray[Any]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks
+from wavelens._arrays import Flags
 from wavelens.pde.wavefield import Wavefield
 
 Interval = tuple[float, float]
 Region = Mapping[str, Interval] | ArrayLike
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,17 @@ class Selection:
         whole = np.full((*leading, *self.inside.shape), fill, values.dtype)
         whole[(slice(None),) * len(leading) + box] = values
         return whole
+
+
+def require_samples(
+    shape: Sequence[int], axes: str, needed: Sequence[int], method: str, time_remedy: str = ""
+) -> None:
+    for axis, size, least in zip(axes, shape, needed, strict=True):
+        if size < least:
+            remedy = time_remedy if axis == "t" else ""
+            raise ValueError(
+                f"too few samples along {axis}: method={method!r} needs {least}, got {size}{remedy}"
+            )
 
 
 def recorded_limits(**limits: Interval | None) -> dict[str, list[float]]:

@@ -13,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Reals
 from wavelens.pde.adaptive.kernels import temporal_kernels
 
-Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FEWEST_FRAMES = 16

@@ -10,15 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive.catalogue import Model, required_sign
 from wavelens.pde.adaptive.grams import Grams
 from wavelens.pde.adaptive.pooling import per_plane, pool
 from wavelens.pde.adaptive.scales import Scales
 from wavelens.pde.equations import role_of
 from wavelens.pde.terms import Term
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _NEGLIGIBLE = 0.002**2  # a misfit that amounts to 0.2 % in frequency
 _NO_FIT = 0.25
@@ -45,14 +43,13 @@ def reached(grams: Grams, term: Term, level: int, ratio: float = 2.5) -> Flags:
 
 
 def choose(
-    grams: Grams, models: Sequence[Model], moving: Term, inside: Flags, level: int, scales: Scales
+    local: Grams, pooled: Grams, models: Sequence[Model], inside: Flags, level: int, scales: Scales
 ) -> Choice | None:
     """None if nothing fits.
 
-    `moving` is a time derivative, `inside` is where it is reached, and `level` is the width of a decision.
+    `pooled` is `local` at `level`, the width of a decision, and `inside` is where there is signal.
     """
-    local = grams.balanced(moving, level - 1)
-    misfits, least_misfits = _log_misfits(local, models, level, scales)
+    misfits, least_misfits = _log_misfits(local, pooled, models, level, scales)
     if (misfits[:, inside] < np.log(_NO_FIT / 2)).mean(1).max() < 2 * _SMALLEST_REGION:
         return None
     costs = misfits + per_plane([model.penalty for model in models], inside)
@@ -72,9 +69,8 @@ def choose(
         chosen = [*(i for i in chosen if (owner == i).any() and explained[owner == i].mean() < 0.9), best]
     labels = np.zeros(inside.shape, np.intp)
     if len(chosen) > 1:  # with the candidates known, a narrower window can place their borders
-        close_up = (
-            _log_misfits(local, [models[i] for i in chosen], level - 1, scales)[0] + (costs - misfits)[chosen]
-        )
+        candidates, narrower = [models[i] for i in chosen], local.pooled(level - 1)
+        close_up = _log_misfits(local, narrower, candidates, level - 1, scales)[0] + (costs - misfits)[chosen]
         labels = pool(np.where(inside, close_up + costs[chosen] / 4, 0), level - 1).argmin(0)
     order = np.argsort([-np.count_nonzero(inside & (labels == i)) for i in range(len(chosen))], kind="stable")
     chosen, labels = [chosen[i] for i in order], np.argsort(order)[labels]
@@ -91,13 +87,13 @@ def choose(
     return Choice([models[i] for i in chosen], labels, [model.label for model in plain])
 
 
-def _log_misfits(local: Grams, models: Sequence[Model], level: int, scales: Scales) -> Reals:
+def _log_misfits(local: Grams, pooled: Grams, models: Sequence[Model], level: int, scales: Scales) -> Reals:
     """The most and the least that each model's misfit can be around each pixel, (2, models, z, y, x).
 
     Coefficients come from a wide window, which spare terms cannot overfit. They are then judged pixel
     by pixel, so that a material that changes across the window is not held against them.
     """
-    pooled, sums, mains = local.pooled(level), [], []
+    sums, mains = [], []
     for model in models:
         fit, (signal, noise) = pooled.fit(model.terms, judge=local), local.energy(model.lead)
         sound, spatial = np.isfinite(fit.residual), np.zeros_like(signal)

@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.grams import Fit, Grams
 from wavelens.pde.adaptive.pooling import level_for, local_mean, per_plane, pool, pool_width
 from wavelens.pde.adaptive.scales import Scales
 from wavelens.pde.terms import Term
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 FAINTEST = 0.002  # a term's size, relative to the leading one, below which it is not claimed
 _PRECISION = 0.006  # of the first group's coefficients, beyond which pooling only blurs

@@ -7,11 +7,9 @@ and the same smoothing kernel. Second-order differences miss that by 8 % at four
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Reals
 from wavelens.pde.dictionary import STENCILS
-
-Reals = NDArray[np.float64]
 
 SHORTEST_REACH = 4
 HIGHEST_WAVENUMBER = 1.5  # rad/sample, up to which the spatial kernels are consistent

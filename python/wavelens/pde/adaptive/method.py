@@ -13,7 +13,7 @@ from wavelens.pde.adaptive.atoms import FEWEST_FRAMES
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.choice import reached
 from wavelens.pde.adaptive.exact import exact_fit
-from wavelens.pde.adaptive.grams import Grams, Smoothing
+from wavelens.pde.adaptive.grams import Grams
 from wavelens.pde.adaptive.kernels import SHORTEST_REACH, kernel_width
 from wavelens.pde.adaptive.output import Canvas
 from wavelens.pde.adaptive.pilot import pilot_terms, run_pilot
@@ -22,8 +22,9 @@ from wavelens.pde.adaptive.pruning import fit_and_prune
 from wavelens.pde.adaptive.repair import Repair
 from wavelens.pde.adaptive.rows import HarmonicRows, MovieRows, Rows, Stack
 from wavelens.pde.adaptive.scales import Scales
+from wavelens.pde.adaptive.smoothing import Smoothing
 from wavelens.pde.maps import Maps, Reason
-from wavelens.pde.selection import Interval, Selection, centre_frequency, interior
+from wavelens.pde.selection import Interval, Selection, centre_frequency, interior, require_samples
 from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import Wavefield
 
@@ -65,9 +66,7 @@ def open_rows(field: Wavefield, selection: Selection) -> tuple[Rows, tuple[slice
     box = selection.box([_HALO] * len(field.space))
     u = field.u[(selection.frames, *box)]
     needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
-    for axis, size, least in zip(field.axes, u.shape, needed, strict=True):
-        if size < least:
-            raise ValueError(f"too few samples along {axis}: method='adaptive' needs {least}, got {size}")
+    require_samples(u.shape, field.axes, needed, "adaptive")
     if field.frequency is not None:
         return HarmonicRows(u, field.frequency, selection.band), box
     return MovieRows(u, field.dt, selection.trusted[box], selection.band), box

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Flags
 from wavelens.pde.adaptive.catalogue import Model, required_sign
 from wavelens.pde.adaptive.estimate import Estimate
 from wavelens.pde.adaptive.grams import Reaches
@@ -15,9 +16,6 @@ from wavelens.pde.maps import Maps, Reason
 from wavelens.pde.selection import Selection
 from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import Wavefield
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _WORST_MISFIT = 0.6
 _WORST_ERROR = 0.25  # of the best-known spatial term's coefficient

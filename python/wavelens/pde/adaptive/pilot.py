@@ -2,23 +2,21 @@
 equations does it obey?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.choice import Choice, choose, reached
-from wavelens.pde.adaptive.grams import Grams, Smoothing
+from wavelens.pde.adaptive.grams import Grams
 from wavelens.pde.adaptive.kernels import kernel_width
 from wavelens.pde.adaptive.pooling import level_for, pool_width
 from wavelens.pde.adaptive.rows import Stack
 from wavelens.pde.adaptive.scales import Scales
+from wavelens.pde.adaptive.smoothing import Smoothing
 from wavelens.pde.terms import Term, parse_term
 from wavelens.pde.wavefield import Wavefield
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _RATIO = 30  # of the highest derivative's energy to its noise, so that every equation gets a fair hearing
 _SHORTEST_WAVE = 1.6  # rad/sample
@@ -61,14 +59,15 @@ def run_pilot(
     if not (signal & reached(grams, u_t, level + 1, max(np.exp(9 / np.sqrt(samples)), 3))).any():
         return Pilot(np.zeros_like(too_short), too_short)
 
-    pooled = grams.balanced(u_t, level - 1).pooled(level)
+    local = grams.balanced(u_t, level - 1)
+    pooled = local.pooled(level)
     curved, plain = (np.maximum(np.subtract(*pooled.energy(term)), 1e-300) for term in (laplacian, u))
     wavenumbers = (curved / plain) ** 0.25
     wavenumber = float(np.clip(np.median(wavenumbers[signal]), 1e-3, np.pi))
     too_short |= (signal & (wavenumbers * max(field.steps) / field.steps[0] > _SHORTEST_WAVE))[expand]
-    choice = choose(grams, models, u_t, signal, level, Scales(widths, wavenumber * thinning, diversity))
+    choice = choose(local, pooled, models, signal, level, Scales(widths, wavenumber * thinning, diversity))
     if choice:
-        choice = Choice(choice.models, choice.labels[expand], choice.alternatives)
+        choice = replace(choice, labels=choice.labels[expand])
     return Pilot(
         signal[expand],
         too_short,

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _core
+from wavelens._arrays import Reals
 from wavelens.pde.wavefield import as_movie
-
-Reals = NDArray[np.float64]
 
 
 def pool(planes: Reals, level: int, start: int = 0) -> Reals:

@@ -1,17 +1,14 @@
 """Fits a model, then drops its optional terms wherever the data show that they are absent."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive.catalogue import Model, required_sign
 from wavelens.pde.adaptive.estimate import FAINTEST, Estimate, estimate
 from wavelens.pde.adaptive.grams import Grams
 from wavelens.pde.adaptive.pooling import local_mean, per_plane
 from wavelens.pde.adaptive.scales import Scales
 from wavelens.pde.equations import FAMILIES, role_of
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _SIGNIFICANT = 3.0  # standard errors
 

@@ -4,16 +4,13 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens._arrays import Flags, Reals
 from wavelens.pde import dictionary
-from wavelens.pde.adaptive.pooling import pool
+from wavelens.pde.adaptive.pooling import local_mean
 from wavelens.pde.adaptive.rows import Stack
 from wavelens.pde.selection import Interval, interior
 from wavelens.pde.terms import parse_term
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _ROUNDS = 3
 _OUTLIER = 40  # times the roughness around it
@@ -29,7 +26,6 @@ class Repair:
     def __init__(
         self, stack: Stack, missing: Flags, steps: tuple[float, ...], wavenumbers: Interval | None
     ) -> None:
-        self._steps, self._wavenumbers = steps, wavenumbers
         self._plan(missing | ~np.isfinite(stack.images).all((0, 1)))
         for _ in range(_ROUNDS):  # each mended point uncovers others that it overshadowed
             self._mend(stack.images)
@@ -37,22 +33,14 @@ class Repair:
             if not outliers.any():
                 break
             self._plan(self.blank | self._thin | outliers)
+        self._mode_filter = wavenumbers and _ModeFilter(self.blank, steps, wavenumbers)
 
     def __call__(self, stack: Stack) -> Stack:
         """Changes the stack in place."""
         self._mend(stack.images)
-        if self._wavenumbers:
-            from scipy import ndimage
-
-            # The filter rings where the data end, the further the narrower its band.
-            clearance = ndimage.distance_transform_edt(np.pad(~self.blank, 1), self._steps)
-            ringing = clearance[(slice(1, -1),) * clearance.ndim] <= 2 / (
-                self._wavenumbers[1] - self._wavenumbers[0]
-            )
+        if self._mode_filter:
             for images in stack.images:
-                images[:] = np.where(
-                    ringing, np.nan, _keep_wavenumbers(images, self._steps, self._wavenumbers)
-                )
+                images[:] = self._mode_filter(images)
         return stack
 
     def _plan(self, missing: Flags) -> None:
@@ -81,13 +69,13 @@ class _Interpolator:
         from scipy import sparse
         from scipy.sparse.linalg import splu
 
-        def along(axis: int, order: int) -> Any:
-            stencil = dictionary.STENCILS[order]
+        def along(axis: int) -> Any:
+            stencil = dictionary.STENCILS[2]
             factors = [sparse.eye_array(size) for size in thin.shape]
             factors[axis] = sparse.diags_array(stencil, offsets=range(-1, 2), shape=factors[axis].shape)
             return reduce(sparse.kron, factors).tocsr()
 
-        laplacian: Any = sum(along(axis, 2) for axis in range(thin.ndim))
+        laplacian: Any = sum(along(axis) for axis in range(thin.ndim))
         roughness: Any = 1e-9 * sparse.eye_array(thin.size, format="csr")[np.flatnonzero(thin)]
         # The weak Laplacian decides where the wider stencil would touch an edge or a mask.
         for operator, margin, weight in ((laplacian @ laplacian, 2, 1.0), (laplacian, 1, 1e-3)):
@@ -112,8 +100,9 @@ def _outliers(images: Reals) -> Flags:
     roughness = dictionary.stencil_gram(images, [term], (1.0,) * len(shape)).reshape(shape)
     known = interior(shape, [2] * len(shape)) & (roughness > 0)
     roughness = np.where(known, roughness, 0)
-    total, weight = pool(np.stack([np.log(roughness, where=known, out=np.zeros(shape)), 1.0 * known]), 3)
-    typical = np.exp(total / np.maximum(weight, 1e-9))
+    typical = np.exp(
+        local_mean(np.log(roughness)[np.newaxis], 3)[0]
+    )  # of the known pixels: log 0 is left out
     # A real feature is wider. One bad point gives its neighbours a known share of its roughness.
     share = 1.6 * (2 / (2 * len(shape) + 1)) ** 2
     outliers = known & (roughness > _OUTLIER * typical)
@@ -123,23 +112,30 @@ def _outliers(images: Reals) -> Flags:
     return outliers
 
 
-def _keep_wavenumbers(images: Reals, steps: tuple[float, ...], band: Interval) -> Reals:
-    """Keep an annulus of wavenumbers, and its twin among the shortest waves, where noise is measured."""
-    from scipy import fft
+class _ModeFilter:
+    """Keeps an annulus of wavenumbers, and its twin among the shortest waves, where noise is measured."""
 
-    shape, axes = images.shape[1:], range(1, images.ndim)
-    padded = [2 * fft.next_fast_len(size * 3 // 4 + 1) for size in shape]
-    flank = 0.3 * min(band[1] - band[0], band[1], np.pi / max(steps))
-    gain: Any = 0
-    for shift in (0, 0.5):
-        cycles = [(np.arange(size) / size + shift + 0.5) % 1 - 0.5 for size in padded]
-        cycles[-1] = cycles[-1][: padded[-1] // 2 + 1]
-        k = (
-            2
-            * np.pi
-            * np.sqrt(sum(np.ix_(*((f / step) ** 2 for f, step in zip(cycles, steps, strict=True)))))
-        )
-        inside = np.minimum(k - band[0] if band[0] else np.inf, band[1] - k)
-        gain = np.maximum(gain, np.sin(np.pi / 4 * (1 + np.clip(inside / flank, -1, 1))) ** 2)
-    spectrum = fft.rfftn(np.nan_to_num(images, posinf=0, neginf=0), padded, axes) * gain
-    return fft.irfftn(spectrum, padded, axes)[(slice(None), *map(slice, shape))]
+    def __init__(self, blank: Flags, steps: tuple[float, ...], band: Interval) -> None:
+        from scipy import fft, ndimage
+
+        # The filter rings where the data end, the further the narrower its band.
+        clearance = ndimage.distance_transform_edt(np.pad(~blank, 1), steps)[(slice(1, -1),) * blank.ndim]
+        self._ringing = clearance <= 2 / (band[1] - band[0])
+        self._padded = [2 * fft.next_fast_len(size * 3 // 4 + 1) for size in blank.shape]
+        flank = 0.3 * min(band[1] - band[0], band[1], np.pi / max(steps))
+        self._gain: Any = 0
+        for shift in (0, 0.5):
+            cycles = [(np.arange(size) / size + shift + 0.5) % 1 - 0.5 for size in self._padded]
+            cycles[-1] = cycles[-1][: self._padded[-1] // 2 + 1]
+            squares = [(f / step) ** 2 for f, step in zip(cycles, steps, strict=True)]
+            k = 2 * np.pi * np.sqrt(sum(np.ix_(*squares)))
+            inside = np.minimum(k - band[0] if band[0] else np.inf, band[1] - k)
+            self._gain = np.maximum(self._gain, np.sin(np.pi / 4 * (1 + np.clip(inside / flank, -1, 1))) ** 2)
+
+    def __call__(self, images: Reals) -> Reals:
+        from scipy import fft
+
+        axes = range(1, images.ndim)
+        spectrum = fft.rfftn(np.nan_to_num(images, posinf=0, neginf=0), self._padded, axes) * self._gain
+        filtered = fft.irfftn(spectrum, self._padded, axes)[tuple(map(slice, images.shape))]
+        return np.where(self._ringing, np.nan, filtered)

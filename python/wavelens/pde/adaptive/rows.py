@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _core
+from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive import atoms
 from wavelens.pde.selection import Interval, still_pixels
 from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import as_movie
 
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 Source = tuple[str, int]  # a function of u, and the order of its time derivative
 
 _PILOT_SAMPLES = 100_000  # rows times pixels that suffice to choose an equation

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Reals
 from wavelens.pde.adaptive.pooling import local_mean
-
-Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
