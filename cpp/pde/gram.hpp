@@ -40,8 +40,8 @@ struct Dictionary {
   std::vector<TimeFilter> time_filters;
   std::vector<std::vector<Filter>> stages;
   std::vector<Column> columns;
-  std::uint8_t
-      paper_axes;  // if not 0, the columns are those of paper_stencil.hpp for this many axes
+  // If not 0, the columns are those of paper_stencil.hpp for this many axes.
+  std::uint8_t paper_axes;
 
   Index terms() const;
 };

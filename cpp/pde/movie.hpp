@@ -1,5 +1,5 @@
-// A read-only view of samples (t, z, y, x) of any memory order. A pixel is a flat index in (z, y,
-// x).
+// A read-only view of samples (t, z, y, x) of any memory order.
+// A pixel is a flat index in (z, y, x).
 #pragma once
 
 #include <array>

@@ -27,7 +27,7 @@ void parallel_for(Index count, int threads, Body&& body) {
 #endif
   for (int member = 0; member < team; ++member) {
     try {
-      for (Index i = member; i<count; i = count> team ? next++ : count) body(i);
+      for (Index i = member; i < count; i = next++) body(i);
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
     }
