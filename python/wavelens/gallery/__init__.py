@@ -2,10 +2,12 @@
 
 from wavelens.gallery.equations import EQUATIONS, simulate
 from wavelens.gallery.holograms import SourceProblem, measure, piston, plate, quadrupole
+from wavelens.gallery.shapes import SHAPES, shape
 from wavelens.gallery.wavefields import FieldProblem, burgers, chirped_waves, plate_waves, wave_pulse
 
 __all__ = [
     "EQUATIONS",
+    "SHAPES",
     "FieldProblem",
     "SourceProblem",
     "burgers",
@@ -15,6 +17,7 @@ __all__ = [
     "plate",
     "plate_waves",
     "quadrupole",
+    "shape",
     "simulate",
     "wave_pulse",
 ]

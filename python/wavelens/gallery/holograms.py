@@ -19,8 +19,8 @@ from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
 
 _SIDE = 0.5
 _CELLS, _ARRAY = (np.linspace(-_SIDE / 2, _SIDE / 2, count) for count in (41, 8))
-_GRID = Grid(_CELLS, _CELLS)
-_MICROPHONES = Grid(_ARRAY, _ARRAY, z=0.06).points
+GRID = Grid(_CELLS, _CELLS)
+MICROPHONES = Grid(_ARRAY, _ARRAY, z=0.06).points
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ def measure(
     snr_db: float | None = 28.0,
     seed: int = 0,
     *,
-    grid: Grid = _GRID,
-    positions: ArrayLike = _MICROPHONES,
+    grid: Grid = GRID,
+    positions: ArrayLike = MICROPHONES,
 ) -> SourceProblem:
     """Radiate any `strength` (ny, nx) to microphones at `positions` (M, 3), at one frequency or many.
 
@@ -60,18 +60,18 @@ def plate(frequency: float = 800.0, snr_db: float | None = 28.0, seed: int = 0) 
     stiffness = youngs_modulus * thickness**2 / (12 * (1 - poisson_ratio**2) * density)
     k = np.pi / _SIDE * np.arange(1, 40)
     at_drive = np.sin(k * _SIDE / 2)
-    modes = np.sin(np.outer(_GRID.x + _SIDE / 2, k)) * at_drive
+    modes = np.sin(np.outer(GRID.x + _SIDE / 2, k)) * at_drive
     shape = modes @ (1 / (stiffness * np.add.outer(k**2, k**2) ** 2 - (2 * np.pi * frequency) ** 2)) @ modes.T
     return measure(shape / abs(shape).max(), frequency, snr_db, seed)
 
 
 def piston(frequency: ArrayLike = 1000.0, snr_db: float | None = 28.0, seed: int = 0) -> SourceProblem:
     """A baffled piston of 40 cm diameter."""
-    return measure(np.hypot(_GRID.x, _GRID.y[:, np.newaxis]) < 0.2 - 1e-9, frequency, snr_db, seed)
+    return measure(np.hypot(GRID.x, GRID.y[:, np.newaxis]) < 0.2 - 1e-9, frequency, snr_db, seed)
 
 
 def quadrupole(frequency: ArrayLike = 3000.0, snr_db: float | None = 28.0, seed: int = 0) -> SourceProblem:
     """Three monopoles of 0.5, −1 and 0.5 m³/s along x, 7.5 cm apart."""
-    strength = np.zeros(_GRID.shape)
+    strength = np.zeros(GRID.shape)
     strength[20, [14, 20, 26]] = 0.5, -1, 0.5
     return measure(strength, frequency, snr_db, seed)
