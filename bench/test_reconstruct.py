@@ -1,5 +1,10 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import load_file
 
 import wavelens as wl
 from baselines import nah
@@ -48,3 +53,31 @@ def test_least_norm(speedup):
 
     assert wl.metrics.rmse(ours(), baseline()) < 1e-8
     speedup("ln, 64×1681, 256 frequencies, against NumPy's SVD", ours, baseline, 10)
+
+
+@pytest.mark.parametrize(("count", "target"), [(1, 1), (64, None)])
+def test_the_default_against_plain_torch(count, target, speedup):
+    """The whole default call, against the bare network as the project's first experiments ran it."""
+    folder = Path(__file__).parents[2] / "shared" / "spikes" / "learned"
+    if not folder.is_dir():
+        pytest.skip("the experiments are not beside this checkout")
+    network = (
+        runpy.run_path(folder / "networks.py")["PriorNetwork"]().to(memory_format=torch.channels_last).eval()
+    )
+    network.load_state_dict(load_file(folder / "prior-net.safetensors"))
+    problem = wl.gallery.piston(np.linspace(1000, 3000, count))
+    hologram, grid = problem.hologram, problem.grid
+
+    @torch.no_grad()
+    def baseline():
+        for frequency, pressure in zip(hologram.frequency, hologram.pressure, strict=True):
+            G = wl.green_matrix(hologram.positions, grid.points, [frequency])
+            setup = torch.tensor([[2 * np.pi * frequency / 343 / 80, 4.8, 40 / 7]], dtype=torch.float32)
+            network(*(torch.tensor(z, dtype=torch.complex64) for z in (G, pressure[None])), setup, grid.shape)
+
+    speedup(
+        f"auto, 64×1681, {count} frequencies, against plain torch",
+        lambda: wl.reconstruct(hologram, grid),
+        baseline,
+        target,
+    )

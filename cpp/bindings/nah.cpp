@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "nah/iterative.hpp"
 #include "nah/svd.hpp"
+#include "nah/whitening.hpp"
 #include "support/parallel.hpp"
 
 namespace wavelens::bindings {
@@ -95,6 +96,25 @@ py::tuple minimise(const Reals& receivers, const Reals& sources, const Reals& k,
   return py::make_tuple(strengths, iterations, residuals);
 }
 
+py::tuple whitening(const Input<ComplexFloat>& green, const Input<float>& variance,
+                    const Input<float>& noise, int threads) {
+  require(green.ndim() == 3 && green.size() > 0, "G must be (problems, receivers, sources)");
+  const Index B = green.shape(0), M = green.shape(1), N = green.shape(2);
+  require(has_shape(variance, {B, N}) && noise.size() == B,
+          "each problem needs its sources' variances and a noise level");
+  auto roots = empty<ComplexFloat>({B, M, M});
+  auto sensitivities = empty<float>({B, N});
+  ComplexFloat* root = roots.mutable_data();
+  float* sensitivity = sensitivities.mutable_data();
+  without_gil([&] {
+    parallel_jobs(B, threads, [&](Index b, int job_threads) {
+      whiten(green.data() + b * M * N, M, N, variance.data() + b * N, noise.data()[b],
+             root + b * M * M, sensitivity + b * N, job_threads);
+    });
+  });
+  return py::make_tuple(roots, sensitivities);
+}
+
 }  // namespace
 
 void bind_nah(py::module_& module) {
@@ -102,6 +122,7 @@ void bind_nah(py::module_& module) {
   module.def("radiate", field);
   module.def("svd", svd);
   module.def("minimise", minimise);
+  module.def("whiten", whitening);
 }
 
 }  // namespace wavelens::bindings

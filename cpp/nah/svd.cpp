@@ -3,7 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/SVD>
 
-#include "support/parallel.hpp"
+#include "nah/outer_product.hpp"
 
 namespace wavelens::nah {
 namespace {
@@ -20,30 +20,6 @@ Eigen::MatrixXd split_green(const Geometry& geometry, double wavenumber, int thr
     }
   });
   return split;
-}
-
-// The lower triangle of GGᴴ. Real products use the vector units better than complex ones.
-Eigen::MatrixXcd outer_product(const Eigen::MatrixXd& split, int threads) {
-  constexpr Index kPanel = 192;
-  const Index size = split.cols(), panels = ceil_div(size, kPanel);
-  Eigen::MatrixXd products(size, size);
-  parallel_for(panels, threads, [&](Index panel) {
-    const Index first = panel * kPanel, width = std::min(kPanel, size - first);
-    const Index below = size - first - width;
-    const auto columns = split.middleCols(first, width);
-    products.block(first, first, width, width).triangularView<Eigen::Lower>() =
-        columns.transpose() * columns;
-    products.block(first + width, first, below, width).noalias() =
-        split.rightCols(below).transpose() * columns;
-  });
-  Eigen::MatrixXcd outer = Eigen::MatrixXcd::Zero(size / 2, size / 2);
-  for (Index j = 0; j < size; j += 2) {
-    for (Index i = j; i < size; i += 2) {
-      outer(i / 2, j / 2) = {products(i, j) + products(i + 1, j + 1),
-                             i == j ? 0 : products(i + 1, j) - products(i, j + 1)};
-    }
-  }
-  return outer;
 }
 
 void by_eigenvalues(const Eigen::MatrixXd& split, Values values, Vectors vectors, int threads) {

@@ -8,7 +8,17 @@ from wavelens import gallery
 from wavelens._core import get_threads, instruction_level, set_threads
 from wavelens._version import __version__
 from wavelens.io import load, read_hologram, read_wavefield
-from wavelens.nah import ConvergenceWarning, Grid, Hologram, Sources, green_matrix, metrics, reconstruct
+from wavelens.learned.train import train
+from wavelens.nah import (
+    ConvergenceWarning,
+    Grid,
+    Hologram,
+    Layers,
+    Sources,
+    green_matrix,
+    metrics,
+    reconstruct,
+)
 from wavelens.pde import (
     MATERIALS,
     Dispersion,
@@ -31,6 +41,7 @@ __all__ = [
     "Findings",
     "Grid",
     "Hologram",
+    "Layers",
     "Maps",
     "Reason",
     "Sources",
@@ -48,4 +59,5 @@ __all__ = [
     "read_wavefield",
     "reconstruct",
     "set_threads",
+    "train",
 ]

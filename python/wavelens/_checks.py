@@ -1,11 +1,16 @@
 """Argument checks whose messages name the argument, its value and the remedy."""
 
 import operator
+import re
 from collections.abc import Collection
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+_Kind = TypeVar("_Kind")
 
 
 def numbers(name: str, value: ArrayLike, *, complex_allowed: bool = False) -> NDArray[Any]:
@@ -53,9 +58,9 @@ def positive(name: str, value: Any, unit: str = "") -> float:
     return float(positives(name, number(name, value), unit))
 
 
-def count(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, got {value!r}")
+def count(name: str, value: Any, least: int = 1) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
     return operator.index(value)
 
 
@@ -78,6 +83,24 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(options)}; got {value!r}")
     return value
+
+
+def instance(name: str, value: Any, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a wavelens.{kind.__name__}, got {type(value).__name__}")
+    return value
+
+
+def path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | PathLike):
+        raise ValueError(f"{name} must be the path of a file, got {value!r}")
+    return Path(value)
+
+
+def device(value: Any) -> str:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(value)):
+        raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', got {value!r}")
+    return str(value)
 
 
 def unused(method: str, **options: Any) -> None:

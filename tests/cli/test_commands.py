@@ -45,6 +45,25 @@ def test_reconstruct(run):
     assert wl.metrics.rmse(wl.load("q.nc").strength, wl.gallery.quadrupole().strength) < 0.15
 
 
+def test_the_default_says_what_ran(run):
+    assert "prior-net at 3000 Hz\n  chosen because" in run("reconstruct array.npz --plot q.png")[1]
+
+
+def test_layers(run, tmp_path):
+    assert run("reconstruct array.npz --method vn --plot-layers layers.png")[0] == 0
+    assert (tmp_path / "layers.png").stat().st_size > 10_000
+
+
+def test_train_then_use(run):
+    np.savez("small.npz", positions=wl.Grid(np.arange(4) / 20, np.arange(4) / 20, z=0.04).points.T)
+    train = "train mine.safetensors --positions small.npz --band 500 2000 --batch 2"
+    assert "step 1 of 1: validation error" in run(f"{train} --steps 1")[1]
+    assert "already exists" in run(f"{train} --steps 2")[2]
+    assert run(f"{train} --steps 2 --resume")[1].startswith("step 1 of 2")
+    assert run("reconstruct array.npz --weights mine.safetensors -o q.nc")[0] == 0
+    assert wl.load("q.nc").parameters["weights"] == "mine.safetensors"
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -57,6 +76,10 @@ def test_reconstruct(run):
         ("identify waves.mat --axes xyt --plot maps", "picture format"),
         ("reconstruct array.npz --z 0.06", "source plane"),
         ("reconstruct array.npz -o q.png --plot q.png", "its own file"),
+        ("reconstruct array.npz --plot-layers q.png", "needs --method vn"),
+        ("reconstruct array.npz --weights array.npz", "not a safetensors file"),
+        ("train array.npz", "already exists"),
+        ("train new.safetensors --z 0.1", "--positions"),
     ],
 )
 def test_bad_input_prints_one_line(run, command, message):

@@ -23,6 +23,9 @@ RESULTS = {
     "one frequency": lambda: piston(1000, "tv"),
     "a list of one": lambda: piston([1000], "ln"),
     "two frequencies": lambda: piston([500, 900], "ln"),
+    "two methods": lambda: piston([500, 20_000], "auto"),
+    "layers": lambda: piston(1000, "vn"),
+    "layers at two frequencies": lambda: piston([500, 900], "vn"),
 }
 
 

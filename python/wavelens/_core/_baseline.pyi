@@ -68,3 +68,6 @@ def minimise(
     threads: int,
     /,
 ) -> tuple[_Complexes, NDArray[np.intp], _Reals]: ...
+def whiten(
+    green: NDArray[np.complex64], variance: NDArray[np.float32], noise: NDArray[np.float32], threads: int, /
+) -> tuple[NDArray[np.complex64], NDArray[np.float32]]: ...

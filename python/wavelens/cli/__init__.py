@@ -11,11 +11,12 @@ from wavelens._version import __version__
 from wavelens.cli.demo import demo
 from wavelens.cli.identify import identify
 from wavelens.cli.reconstruct import reconstruct
+from wavelens.cli.train import train
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _command in (demo, identify, reconstruct):
+for _command in (demo, identify, reconstruct, train):
     app.command()(_command)
 
 

@@ -3,13 +3,31 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
-from wavelens import Dispersion, Maps, Sources
+from wavelens import Dispersion, Grid, Maps, Sources
+from wavelens._arrays import Reals
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the result here, as NetCDF.")]
 Plot = Annotated[Path | None, typer.Option(help="Save a picture here: .png, .pdf or .svg.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use; by default, every core.")]
+Device = Annotated[str, typer.Option(help="Where networks run: cpu, cuda or cuda:N.")]
+Height = Annotated[float, typer.Option(help="The height of the source plane, in m.")]
+Axis = Annotated[
+    tuple[float, float, int] | None,
+    typer.Option(
+        metavar="FROM TO COUNT", help="The grid along this axis, in m; by default it spans the array."
+    ),
+]
+
+
+def grid_from(positions: Reals, x: Axis, y: Axis, z: float) -> Grid:
+    return Grid(
+        np.linspace(*x) if x else Grid.under(positions).x,
+        np.linspace(*y) if y else Grid.under(positions).y,
+        z,
+    )
 
 
 def check_destinations(source: Path | None, output: Path | None, plot: Path | None) -> None:
@@ -20,7 +38,7 @@ def check_destinations(source: Path | None, output: Path | None, plot: Path | No
         if source and source.exists() and path.exists() and path.samefile(source):
             raise ValueError(f"{path} is an input file; choose another name")
     if output and plot and output.resolve() == plot.resolve():
-        raise ValueError(f"-o and --plot both name {output}; give each its own file")
+        raise ValueError(f"two options name {output}; give each its own file")
     if plot:
         from wavelens.plot import check_format
 

@@ -27,7 +27,7 @@ def demo(
     speed_error = np.nanmedian(abs(maps.speed / waves.truth["speed"] - 1))
     print(f"identify: {maps.summary()}\n  median error in speed: {speed_error:.2%}")
     piston = wl.gallery.piston()
-    sources = wl.reconstruct(piston.hologram, piston.grid, "tv")
+    sources = wl.reconstruct(piston.hologram, piston.grid)
     print(
         f"reconstruct: {sources.summary()}\n  error: {wl.metrics.rmse(sources.strength, piston.strength):.1%}"
     )

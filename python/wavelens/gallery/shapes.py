@@ -84,9 +84,60 @@ def _ripple(u: Reals, v: Reals, rng: Generator) -> _Pattern:
     return (1 - squared) * np.exp(-squared)
 
 
+def _triangle(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A mode of an equilateral plate with pinned edges."""
+    heights = np.array([(0.55 - u * np.cos(a) - v * np.sin(a)) / 1.65 for a in 2 * np.pi / 3 * np.arange(3)])
+    return np.sin(np.pi * rng.integers(1, 3) * heights).prod(0) * (heights.min(0) > 0)
+
+
+def _chladni(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A figure of a free square plate."""
+    m, n = rng.choice(4, 2, replace=False) * np.pi / 1.7
+    x, y = u + 0.85, v + 0.85
+    return (np.cos(m * x) * np.cos(n * y) - np.cos(n * x) * np.cos(m * y)) * (
+        np.maximum(abs(u), abs(v)) < 0.85
+    )
+
+
+def _guitar(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A soundboard with two bouts, and a hole in which the air moves against it."""
+    bouts = np.maximum(1 - ((u + 0.35) ** 2 + v**2) / 0.49, 0.5 * (1 - ((u - 0.5) ** 2 + v**2) / 0.3))
+    return np.where(np.hypot(u - 0.3, v) < 0.2, -rng.uniform(0.3, 1), np.maximum(bouts, 0))
+
+
+def _vortex(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A spiral wave that fades outwards."""
+    r = np.hypot(u, v)
+    return (u + 1j * v) * np.exp(-((r / 0.6) ** 2) - 1j * rng.uniform(2, 7) * r)
+
+
+def _ribbed(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A panel with stiffeners, each of whose bays moves less than the last."""
+    along = (u + 1) / 2 * rng.integers(2, 5)
+    bays = np.sin(np.pi * along) ** 2 * complex(-rng.uniform(0.5, 0.9)) ** np.floor(along)
+    return bays * np.cos(np.pi * v / 1.6) * (abs(u) < 1) * (abs(v) < 0.8)
+
+
+def _terraces(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """Nested rings, each moving more than the one around it."""
+    return np.maximum(np.ceil((1 - np.hypot(u, v / rng.uniform(0.7, 1))) * rng.integers(2, 4)), 0)
+
+
+def _crescent(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """The gap beside a lid that has slipped."""
+    return (np.hypot(u, v) < 0.95) & (np.hypot(u - rng.uniform(0.5, 0.8), v) > 0.85)
+
+
+def _saddle(u: Reals, v: Reals, rng: Generator) -> _Pattern:
+    """A free disc that twists."""
+    return (u * v + rng.uniform(0, 0.15)) * (np.hypot(u, v) < 0.95)
+
+
+# docs/accuracy.md reports the two groups apart: only the first was looked at during development.
+_SEEN = _drum, _cantilever, _rocking, _fan, _wedge, _letter, _chessboard, _cone, _gasket, _ripple
+_BLIND = _triangle, _chladni, _guitar, _vortex, _ribbed, _terraces, _crescent, _saddle
 _KINDS: dict[str, Callable[[Reals, Reals, Generator], _Pattern]] = {
-    kind.__name__[1:]: kind
-    for kind in (_drum, _cantilever, _rocking, _fan, _wedge, _letter, _chessboard, _cone, _gasket, _ripple)
+    kind.__name__[1:]: kind for kind in (*_SEEN, *_BLIND)
 }
 SHAPES = tuple(_KINDS)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray
 
-from wavelens.nah import Grid, Hologram, Sources
+from wavelens.nah import Grid, Hologram, Layers, Sources
 from wavelens.pde import Dispersion, Equation, Maps, Reason
 from wavelens.pde.dispersion import BAND_MAPS
 from wavelens.pde.equations import NAMES, PROPERTIES
@@ -120,6 +120,8 @@ def _sources_dataset(sources: Sources) -> xarray.Dataset:
         "density": ((), sources.density, {"units": "kg/m3"}),
         **{name: (each, getattr(sources, name)) for name in _PER_FREQUENCY},
     }
+    if sources.layers is not None:
+        variables["layers"] = ((*each, "layer", "y", "x"), sources.layers.strength, {"units": "m3/s"})
     coordinates = {
         "x": ("x", sources.grid.x, {"units": "m"}),
         "y": ("y", sources.grid.y, {"units": "m"}),
@@ -134,8 +136,10 @@ def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
         str(name): array.values if array.ndim else array.values.item()
         for name, array in dataset.variables.items()
     }
+    grid = Grid(values["x"], values["y"], values["z"])
     return Sources(
-        grid=Grid(values["x"], values["y"], values["z"]),
+        grid=grid,
+        layers=Layers(values["layers"], grid) if "layers" in values else None,
         hologram=Hologram(values["pressure"], values["positions"], values["frequency"]),
         **{
             name: values[name]

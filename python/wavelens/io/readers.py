@@ -94,9 +94,17 @@ def read_hologram(
         else np.asarray(value)
         for key, value in given.items()
     )
-    if xyz.ndim == 2 and xyz.shape[1] != 3:
-        xyz = xyz.T
-    f = f.squeeze()
+    xyz, f = _as_rows(xyz), f.squeeze()
     if p.ndim == 2 and p.shape != (f.size, len(np.atleast_2d(xyz))):
         p = p.T if p.shape[1] == f.size else p
     return Hologram(p[0] if p.ndim == 2 and len(p) == 1 and f.ndim == 0 else p, xyz, f)
+
+
+def read_positions(path: str | PathLike[str]) -> NDArray[np.float64]:
+    """The microphones' positions (M, 3) in a .npz or .mat file."""
+    xyz = Contents(path).require("positions", "store the microphones' coordinates under that name")
+    return _checks.points("positions", _as_rows(xyz))
+
+
+def _as_rows(xyz: NDArray[Any]) -> NDArray[Any]:
+    return xyz.T if xyz.ndim == 2 and xyz.shape[1] != 3 else xyz

@@ -3,8 +3,18 @@
 from wavelens.nah import metrics
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram
+from wavelens.nah.layers import Layers
 from wavelens.nah.pipeline import ConvergenceWarning, reconstruct
 from wavelens.nah.propagator import green_matrix
 from wavelens.nah.sources import Sources
 
-__all__ = ["ConvergenceWarning", "Grid", "Hologram", "Sources", "green_matrix", "metrics", "reconstruct"]
+__all__ = [
+    "ConvergenceWarning",
+    "Grid",
+    "Hologram",
+    "Layers",
+    "Sources",
+    "green_matrix",
+    "metrics",
+    "reconstruct",
+]

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wavelens import _core
-from wavelens._arrays import Complexes, Reals
-from wavelens.nah.propagator import Propagator
+from wavelens._arrays import Reals
+from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import LOWEST, Spectrum
 
 SPECTRAL = ("ln", "tsvd")
@@ -25,20 +24,8 @@ class Stopping:
     max_iterations: int = 200_000
 
 
-@dataclass(frozen=True)
-class Solution:
-    """One row, or one value, for each frequency."""
-
-    strengths: Complexes
-    weight: Reals
-    iterations: NDArray[np.intp]
-    converged: NDArray[np.bool_]
-
-
-def solve_spectral(
-    G: Propagator, pressure: Complexes, method: str, weight: Reals | None, snr_db: Reals | None
-) -> Solution:
-    spectrum = Spectrum.of(G, pressure)
+def solve_spectral(spectrum: Spectrum, method: str, weight: Reals | None, snr_db: Reals | None) -> Solution:
+    G, pressure = spectrum.G, spectrum.pressure
     if weight is None:
         # Eq. 25 of the paper would make λ depend on the gain of p, which this penalty must not.
         weight = (
@@ -52,19 +39,18 @@ def solve_spectral(
         strengths[delicate] = Spectrum.of(G[delicate], pressure[delicate], precise=True).solve(
             weight[delicate], method == "tsvd"
         )
-    return Solution(strengths, weight, np.zeros(len(weight), np.intp), np.ones(len(weight), bool))
+    return Solution(strengths, weight)
 
 
 def solve_iterative(
-    G: Propagator,
-    pressure: Complexes,
+    spectrum: Spectrum,
     method: str,
     weight: Reals | None,
     snr_db: Reals | None,
     row_length: int,
     stopping: Stopping,
 ) -> Solution:
-    spectrum = Spectrum.of(G, pressure)
+    G, pressure = spectrum.G, spectrum.pressure
     largest, size = spectrum.largest, np.linalg.norm(pressure, axis=1)
     if weight is None:
         if snr_db is None:

@@ -1,7 +1,8 @@
 """`reconstruct`: checks the options and runs the chosen solver on each frequency."""
 
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import asdict
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,15 @@ from wavelens._arrays import Reals
 from wavelens.nah import classical
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, describe_frequencies
+from wavelens.nah.layers import Layers
+from wavelens.nah.neural import NETWORKS
 from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
+from wavelens.nah.rig import Rig
+from wavelens.nah.solution import Solution
+from wavelens.nah.solvers import METHODS, Solver, account_for_choice
 from wavelens.nah.sources import Sources
+from wavelens.nah.spectrum import Spectrum
 
-METHODS = ("auto", *classical.SPECTRAL, *classical.ITERATIVE)
-MOST_MICROPHONES = 10_000
-MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 _BATCH_ENTRIES = 1 << 21  # of singular vectors and evidence tables held at once
 
 
@@ -34,6 +38,8 @@ def reconstruct(
     snr_db: ArrayLike | None = None,
     tolerance: float | None = None,
     max_iterations: int | None = None,
+    weights: str | PathLike[str] | None = None,
+    device: str = "cpu",
     sound_speed: float = SOUND_SPEED,
     density: float = DENSITY,
 ) -> Sources:
@@ -42,35 +48,28 @@ def reconstruct(
     Args:
         hologram: The measurement.
         grid: Where the sources lie.
-        method: What is known about the source. Each minimises ‖Gq − p‖² + λR(q): "ln" (least norm),
-            "tsvd" (truncated SVD), "cs" (a few points), "tv" (flat patches), "tgv" (smooth shapes),
-            "cs-tv" and "cs-tgv" (compact patches). "auto" is "ln".
+        method: "auto" is "prior-net", our trained network, wherever it is reliable, and otherwise
+            "ln". "vn" and "pnn" are the paper's Variational and Point Neuron Networks. The others
+            minimise ‖Gq − p‖² + λR(q): "ln" (least norm), "tsvd" (truncated SVD), "cs" (a few
+            points), "tv" (flat patches), "tgv" (smooth shapes), "cs-tv" and "cs-tgv" (compact patches).
         regularization: λ, as a number or one for each frequency. By default the data decide.
-        snr_db: The signal-to-noise ratio from which to set λ instead.
+        snr_db: The signal-to-noise ratio, as a hint. "prior-net" judges the noise for itself.
         tolerance, max_iterations: Where the iterative solvers stop; by default 1e-4 and 200,000.
+        weights: A file from `wavelens.train`, to use in place of the shipped network.
+        device: Where "prior-net" and "vn" run: "cpu", "cuda" or "cuda:N".
         sound_speed, density: Of the air, in m/s and kg/m³.
 
     Example:
         >>> import wavelens as wl
         >>> problem = wl.gallery.piston()
-        >>> wl.reconstruct(problem.hologram, problem.grid, "tv").velocity.shape
-        (41, 41)
+        >>> sources = wl.reconstruct(problem.hologram, problem.grid)
+        >>> sources.method, sources.velocity.shape
+        ('prior-net', (41, 41))
     """
-    for name, value, kind in (("hologram", hologram, Hologram), ("grid", grid, Grid)):
-        if not isinstance(value, kind):
-            raise ValueError(f"{name} must be a wavelens.{kind.__name__}, got {type(value).__name__}")
-    method = "ln" if _checks.choice("method", method, METHODS) == "auto" else method
-    microphones, cells = len(hologram.positions), len(grid.x) * len(grid.y)
-    if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
-        raise ValueError(
-            f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
-            f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
-        )
-    if (touching := np.flatnonzero(grid.on_plane(hologram.positions))).size:
-        raise ValueError(
-            f"microphone {touching[0]} lies on the source plane, z = {grid.z:g} m; "
-            "give the microphones their stand-off, or move the grid with z="
-        )
+    _checks.choice("method", method, METHODS)
+    rig = Rig.checked(
+        _checks.instance("hologram", hologram, Hologram).positions, _checks.instance("grid", grid, Grid)
+    )
     G = Propagator.of(hologram.positions, grid.points, hologram.frequency, sound_speed, density)
     pressure = np.atleast_2d(hologram.pressure)
     if regularization is not None and snr_db is not None:
@@ -78,36 +77,48 @@ def reconstruct(
     weight = _per_frequency("regularization", regularization, len(pressure), 0, np.inf)
     snr = _per_frequency("snr_db", snr_db, len(pressure), -100, 400)
     parameters: dict[str, Any] = {} if snr is None else {"snr_db": snr.tolist()}
-    if method in classical.SPECTRAL:
-        _checks.unused(method, tolerance=tolerance, max_iterations=max_iterations)
-    else:
-        stopping = _stopping(tolerance, max_iterations)
+    stopping = _stopping(tolerance, max_iterations)
+    if method in classical.ITERATIVE:
         parameters |= asdict(stopping)
+    else:
+        _checks.unused(method, tolerance=tolerance, max_iterations=max_iterations)
+    if method in ("pnn", *NETWORKS):
+        _checks.unused(method, regularization=regularization)
+    device = _checks.device(device)
+    if method not in ("auto", *NETWORKS):
+        _checks.unused(method, weights=weights, device=device != "cpu")
+    file = None if weights is None else _checks.path("weights", weights)
+    if file:
+        parameters["weights"] = str(file)
 
-    def solve(part: slice) -> classical.Solution:
-        hints = None if weight is None else weight[part], None if snr is None else snr[part]
-        if method in classical.SPECTRAL:
-            return classical.solve_spectral(G[part], pressure[part], method, *hints)
-        return classical.solve_iterative(G[part], pressure[part], method, *hints, len(grid.x), stopping)
-
+    solver = Solver(method, rig, weight, snr, stopping, file, device)
     batch = max(_BATCH_ENTRIES // (len(G.receivers) * (len(G.receivers) + 256)), 2 * _core.get_threads())
-    parts = [solve(slice(first, first + batch)) for first in range(0, len(pressure), batch)]
-    solution = classical.Solution(
-        *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(parts[0]))
+    batches = np.split(np.arange(len(pressure)), range(batch, len(pressure), batch))
+    parts, objections = zip(
+        *(solver(Spectrum.of(G[rows], pressure[rows]), rows) for rows in batches), strict=True
     )
-    if not solution.converged.all():
-        where = describe_frequencies(np.ravel(hologram.frequency)[~solution.converged])
+    solution = Solution.gathered(list(zip(batches, parts, strict=True)), len(pressure))
+    if method == "auto":
+        method, account = account_for_choice(np.concatenate(objections), np.ravel(hologram.frequency))
+        parameters |= account
+    if not np.all(solution.converged):
+        where = describe_frequencies(np.ravel(hologram.frequency)[~np.asarray(solution.converged)])
         warnings.warn(
             f"{method} did not converge at {where}; raise max_iterations", ConvergenceWarning, stacklevel=2
         )
 
-    def shaped(values: NDArray[Any]) -> Any:
+    def shaped(values: Any) -> Any:
         return values if np.ndim(hologram.frequency) else values[0] if values.ndim > 1 else values.item()
 
-    strength = shaped(solution.strengths.reshape(-1, *grid.shape))
+    def images(values: NDArray[Any]) -> Any:
+        return shaped(values.reshape(*values.shape[:-1], *grid.shape))
+
+    strength = images(solution.strengths)
     return Sources(
         strength=strength,
-        strength_error=np.broadcast_to(np.nan, strength.shape),
+        strength_error=np.broadcast_to(np.nan, strength.shape)
+        if solution.error is None
+        else images(solution.error),
         grid=grid,
         hologram=hologram,
         regularization=shaped(solution.weight),
@@ -117,6 +128,7 @@ def reconstruct(
         density=float(density),
         method=method,
         parameters=parameters,
+        layers=None if solution.layers is None else Layers(images(solution.layers), grid),
     )
 
 

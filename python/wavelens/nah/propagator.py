@@ -41,18 +41,32 @@ class Propagator:
         """What each function of the core begins with."""
         return self.receivers, self.sources, self.wavenumbers, self.impedance
 
+    def matrix(self, normals: Reals | None = None) -> Complexes:
+        """G as (F, M, N), or with `normals` (M, 3) its derivative along them."""
+        return _core.kernels.green(*self.arguments, normals, _core.get_threads())
+
     def radiate(self, strengths: Complexes) -> Complexes:
         """Gq, from (F, N) to (F, M)."""
         return _core.kernels.radiate(*self.arguments, strengths, False, _core.get_threads())[..., 0]
 
+    def pressure_and_gradient(self, strengths: Complexes) -> tuple[Complexes, Complexes]:
+        """Gq as (F, M), and its gradient as (F, M, 3)."""
+        field = _core.kernels.radiate(*self.arguments, strengths, True, _core.get_threads())
+        return field[..., 0], field[..., 1:]
+
     def pressure_and_velocity(self, strengths: Complexes) -> tuple[Complexes, Complexes]:
         """Gq as (F, M), and the particle velocity −∇p/(jωρ) as (F, M, 3)."""
-        field = _core.kernels.radiate(*self.arguments, strengths, True, _core.get_threads())
-        return field[..., 0], field[..., 1:] * (1j / (self.wavenumbers * self.impedance))[:, None, None]
+        pressure, gradient = self.pressure_and_gradient(strengths)
+        return pressure, gradient * (1j / (self.wavenumbers * self.impedance))[:, None, None]
+
+    @property
+    def reversed(self) -> "Propagator":
+        """Gᵀ, which by reciprocity is G with the two ends swapped."""
+        return replace(self, receivers=self.sources, sources=self.receivers)
 
     def back_propagate(self, pressure: Complexes) -> Complexes:
-        """Gᴴp, from (F, M) to (F, N). By reciprocity, Gᵀ is G with the two ends swapped."""
-        return replace(self, receivers=self.sources, sources=self.receivers).radiate(pressure.conj()).conj()
+        """Gᴴp, from (F, M) to (F, N)."""
+        return self.reversed.radiate(pressure.conj()).conj()
 
     def svd(self, precise: bool = False) -> tuple[Reals, Complexes]:
         """Singular values (F, K), largest first, and the left singular vectors as rows (F, K, M).
@@ -92,5 +106,5 @@ def green_matrix(
     shared = set(map(tuple, G.receivers.tolist())).intersection(map(tuple, origins.tolist()))
     if shared:
         raise ValueError(f"a receiver and a source are both at {shared.pop()}, where G is infinite")
-    matrix = _core.kernels.green(*G.arguments, normals, _core.get_threads())
+    matrix = G.matrix(normals)
     return matrix.reshape(*frequencies.shape, *matrix.shape[1:])

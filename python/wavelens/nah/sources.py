@@ -12,6 +12,7 @@ from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, describe_frequencies
+from wavelens.nah.layers import Layers
 from wavelens.nah.propagator import Propagator
 
 
@@ -23,12 +24,15 @@ class Sources(Result):
 
     Attributes:
         strength: (ny, nx) complex volume velocities, as peak values in m³/s.
-        strength_error: Their standard errors; NaN for the classical solvers, which give none.
+        strength_error: Their standard errors. Only "prior-net" gives them; they are NaN otherwise.
         grid, hologram: The inputs.
-        regularization: The weight λ that was used.
+        regularization: The weight λ that was used; NaN for the networks.
         iterations, converged: How the solver ended; 0 and True for the direct ones.
         sound_speed, density: Of the air, in m/s and kg/m³.
-        method, parameters, version: How the result was made.
+        method: What ran. Where "auto" chose by frequency it is "prior-net+ln", and
+            `parameters["methods"]` has each frequency's.
+        parameters, version: How the result was made.
+        layers: For "vn", the image after each layer.
     """
 
     strength: Complexes
@@ -42,12 +46,18 @@ class Sources(Result):
     density: float
     method: str
     parameters: dict[str, Any]
+    layers: Layers | None = None
     version: str = __version__
 
     @property
     def frequency(self) -> float | Reals:
         """In Hz."""
         return self.hologram.frequency
+
+    @property
+    def reason(self) -> str:
+        """Why this method ran."""
+        return self.parameters.get("reason", "it was asked for")
 
     @property
     def velocity(self) -> Complexes:
@@ -121,6 +131,8 @@ class Sources(Result):
             f"  peak velocity: {abs(self.velocity).max():.4g} m/s",
             f"  misfit at the microphones: {np.median(self.misfit):.1%}",
         ]
+        if "reason" in self.parameters:
+            lines.insert(1, f"  chosen because {self.reason}")
         if np.any(self.iterations):
             ending = "converged" if np.all(self.converged) else "NOT converged"
             lines.append(f"  {ending} after at most {np.max(self.iterations)} iterations")

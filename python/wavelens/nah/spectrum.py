@@ -1,8 +1,11 @@
 """The problem in the singular basis of G: least norm, truncation, and the evidence for a weight."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah.propagator import Propagator
@@ -13,23 +16,32 @@ LOWEST, HIGHEST = -12, 2
 # Near the array's sampling limit a source can excite the weakest modes most, which the likelihood
 # alone would call pure noise. So a measurement is taken to be at least 8 dB above its noise.
 _NOISE_SHARES = 10 ** (-np.arange(8, 100, 3) / 10)
+# A residual may be mostly noise. Lower levels would gain nothing: a network has fitted the strong modes
+# already, so the evidence against signal is strong where there is none.
+_RESIDUAL_NOISE_SHARES = 10 ** (-np.arange(-3, 60, 3) / 10)
 _DECAYS = np.array([0, 0.25, 0.5, 1, 1.5, 2.5])
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    """For each of F frequencies: `values` s (F, K), `vectors` Uᵀ (F, K, M) and `projection` Uᴴp (F, K)."""
+    """For each of F frequencies: `values` s (F, K) and `vectors` Uᵀ (F, K, M)."""
 
     G: Propagator
     pressure: Complexes
     values: Reals
     vectors: Complexes
-    projection: Complexes
 
     @classmethod
     def of(cls, G: Propagator, pressure: Complexes, precise: bool = False) -> "Spectrum":
-        values, vectors = G.svd(precise)
-        return cls(G, pressure, values, vectors, np.einsum("fkm,fm->fk", vectors, pressure.conj()).conj())
+        return cls(G, pressure, *G.svd(precise))
+
+    def __getitem__(self, rows: NDArray[Any]) -> "Spectrum":
+        return Spectrum(self.G[rows], self.pressure[rows], self.values[rows], self.vectors[rows])
+
+    @cached_property
+    def projection(self) -> Complexes:
+        """Uᴴp, (F, K)."""
+        return np.einsum("fkm,fm->fk", self.vectors, self.pressure.conj()).conj()
 
     @property
     def largest(self) -> Reals:
@@ -45,9 +57,17 @@ class Spectrum:
         gains = np.divide(
             1, squares if truncate else squares + weight, out=np.zeros_like(squares), where=kept
         )
+        return self._combine(gains)
+
+    def signal_in_residual(self) -> Complexes:
+        """Given what an image leaves unexplained, the sources (F, N) that the evidence finds in it."""
+        shares = self.signal_shares(_RESIDUAL_NOISE_SHARES)[0]
+        return self._combine(shares / (self._squares * self.values[:, :1] ** 2))
+
+    def _combine(self, gains: Reals) -> Complexes:
         return self.G.back_propagate(np.einsum("fk,fkm->fm", self.projection * gains, self.vectors))
 
-    def signal_shares(self) -> tuple[Reals, Reals]:
+    def signal_shares(self, noise_shares: Reals = _NOISE_SHARES) -> tuple[Reals, Reals]:
         """The share of each mode that is signal, (F, K), and the SNR at the microphones in dB, (F,).
 
         Mode i is taken to have the variance σ²(sᵢ^(2 + 2γ) + ε), and γ and ε are weighted by their
@@ -60,7 +80,7 @@ class Spectrum:
             abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0
         )
         signal = self._squares[:, np.newaxis, np.newaxis] ** (1 + _DECAYS[:, np.newaxis, np.newaxis])
-        noise = signal.sum(-1) / microphones * _NOISE_SHARES  # (F, decays, levels)
+        noise = signal.sum(-1) / microphones * noise_shares  # (F, decays, levels)
         precision = 1 / (signal + noise[..., np.newaxis])
         scale = np.einsum("fdlk,fk->fdl", precision, energies)
         if rank < microphones:  # the part of p that no source can produce

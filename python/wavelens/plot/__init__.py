@@ -8,22 +8,24 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from wavelens.io.atomic import replacing
-from wavelens.nah import Sources
+from wavelens.nah import Layers, Sources
 from wavelens.pde import Dispersion, Maps, Wavefield
 from wavelens.plot.dispersion import draw_dispersion
+from wavelens.plot.layers import draw_layers
 from wavelens.plot.maps import draw_maps
 from wavelens.plot.sources import draw_sources
 from wavelens.plot.wavefield import draw_wavefield
 
 _DRAW: dict[type, Any] = {
     Dispersion: draw_dispersion,
+    Layers: draw_layers,
     Maps: draw_maps,
     Sources: draw_sources,
     Wavefield: draw_wavefield,
 }
 
 
-def figure_of(subject: object, path: str | PathLike[str] | None) -> Figure:
+def figure_of(subject: object, path: str | PathLike[str] | None, *details: Any) -> Figure:
     if path is None:
         from matplotlib import pyplot
 
@@ -31,7 +33,7 @@ def figure_of(subject: object, path: str | PathLike[str] | None) -> Figure:
     else:  # kept out of pyplot, so that hundreds of scans leave no figures open
         check_format(path)
         figure = Figure(layout="constrained")
-    figure.set_size_inches(_DRAW[type(subject)](figure, subject))
+    figure.set_size_inches(_DRAW[type(subject)](figure, subject, *details))
     if path is not None:
         write(figure, path)
     return figure

@@ -1,0 +1,1 @@
+"""Training on sources that are simulated as they are needed."""

@@ -1,0 +1,76 @@
+"""The trained networks as solvers: what comes before and after them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wavelens._arrays import Reals
+from wavelens.nah import points
+from wavelens.nah.resampling import resample, working_rig
+from wavelens.nah.rig import Rig
+from wavelens.nah.solution import Solution
+from wavelens.nah.spectrum import Spectrum
+
+NETWORKS = ("prior-net", "vn")
+_MOST_CELLS, _MOST_PATHS = 250_000, 50_000_000  # one frequency then takes about 1.5 GB
+
+
+def network_rig(rig: Rig, name: str) -> Rig:
+    """The rig on which the network `name` would work, or a ValueError if it cannot."""
+    if name == "vn" and rig.lattice is None:
+        raise ValueError(
+            "'vn' needs a full, regular array that is parallel to the grid and aligned with it; "
+            "use 'prior-net' for any other layout"
+        )
+    if not rig.spacing:
+        raise ValueError(f"{name!r} needs microphones that span an area in x and y; use 'ln'")
+    working = working_rig(rig, name)
+    if too_large(working):
+        raise ValueError(
+            f"{name!r} would need {working.grid.shape[0]}×{working.grid.shape[1]} cells for microphones "
+            f"{rig.spacing:.3g} m apart; the limits are {_MOST_CELLS:,} cells and {_MOST_PATHS:,} for "
+            "microphones times cells; use a smaller grid, or 'ln'"
+        )
+    return working
+
+
+def too_large(working: Rig) -> bool:
+    cells = len(working.grid.x) * len(working.grid.y)
+    return cells > _MOST_CELLS or cells * len(working.positions) > _MOST_PATHS
+
+
+class NetworkSolver:
+    def __init__(self, name: str, rig: Rig, weights: Path | None, device: str) -> None:
+        from wavelens.learned.inference import Runner
+
+        self.rig, self.working = rig, network_rig(rig, name)
+        self.run = Runner(name, self.working, weights, device)
+
+    def __call__(self, spectrum: Spectrum, snr_db: Reals | None) -> Solution:
+        G, pressure = spectrum.G, spectrum.pressure
+        # Gain and phase go before anything is rounded to single precision, or a symmetric source
+        # could tip either way. The slope breaks ties.
+        loudest = (abs(pressure) * np.linspace(1, 1 + 1e-6, pressure.shape[1])).argmax(1)
+        gain = np.take_along_axis(pressure, loudest[:, np.newaxis], 1)
+        p = np.divide(pressure, gain, out=np.ones_like(pressure), where=gain != 0)
+        # The network's G has lengths in cells and unit impedance.
+        unit = self.working.grid.cell_area / G.impedance
+        images, error = self.run(G.wavenumbers, p, snr_db)
+        layers = unit * resample(images, self.working.grid, self.rig.grid)
+        if error is None:
+            layers *= gain[..., np.newaxis]
+            return Solution(layers[:, -1], layers=layers)
+
+        q = layers[:, -1].copy()
+        residual = p - G.radiate(q)
+        for row, image in enumerate(images[:, -1].reshape(-1, *self.working.grid.shape)):
+            # The network can smear or misplace close points by a cell.
+            few = points.fit(image, self.working.grid, G[row : row + 1], p[row], on_cells=True)
+            if few and points.explain(*few, p[row], residual[row]):
+                q[row] = points.share_out(few[0].sources, few[1], self.rig.grid).ravel()
+                residual[row] = p[row] - few[0].radiate(few[1][np.newaxis])
+        q += replace(spectrum, pressure=residual).signal_in_residual()
+        # Where the steps after the network overrule it, neither can be sure.
+        error = unit * resample(error, self.working.grid, self.rig.grid, smooth=False)
+        return Solution(gain * q, error=abs(gain) * np.hypot(error, abs(q - layers[:, -1])))

@@ -1,0 +1,53 @@
+"""Where "auto" trusts the prior network. docs/learned.md has the measurements behind these limits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens.nah.neural import too_large
+from wavelens.nah.resampling import working_rig
+from wavelens.nah.rig import Rig
+from wavelens.nah.spectrum import Spectrum
+
+_MICROPHONES = 16, 1024
+_STANDOFFS = 0.08, 7.0  # in microphone spacings
+_SPANS = 0.5, 2.2  # the grid's over the array's, along each axis
+_FEWEST_SPACINGS = 2.5  # across the array, and across the grid
+_HIGHEST_FREQUENCY = 4.0  # over the one that the array samples at half a wavelength
+_LOWEST_SNR_DB = 4.5
+
+
+def objection_to_rig(rig: Rig) -> str:
+    """Why the network should not be used on this rig at any frequency, or ""."""
+    heights, array = rig.positions[:, 2] - rig.grid.z, rig.positions[:, :2]
+    corners = np.sort([rig.grid.x[[0, -1]], rig.grid.y[[0, -1]]])
+    low, high = array.min(0), array.max(0)
+    if not _MICROPHONES[0] <= len(array) <= _MICROPHONES[1]:
+        return f"there are {len(array)} microphones, not {_MICROPHONES[0]} to {_MICROPHONES[1]}"
+    if not rig.spacing or min(*(high - low), *np.ptp(corners, axis=1)) < _FEWEST_SPACINGS * rig.spacing:
+        return f"the array or the grid is less than {_FEWEST_SPACINGS} microphone spacings across"
+    for standoff in np.percentile(abs(heights), [10, 90]) / rig.spacing:
+        if not _STANDOFFS[0] <= standoff <= _STANDOFFS[1]:
+            return "the stand-off is {:.2g} microphone spacings, not {:g} to {:g}".format(
+                standoff, *_STANDOFFS
+            )
+    shared = np.minimum(high, corners[:, 1]) - np.maximum(low, corners[:, 0])
+    if (shared < _SPANS[0] * (high - low)).any():
+        return "the grid lies under less than half of the array's width"
+    if (_SPANS[1] * shared < np.ptp(corners, axis=1)).any():
+        return f"the grid is more than {_SPANS[1]} times as wide as the array over it"
+    return "the grid is too large for the network" if too_large(working_rig(rig, "prior-net")) else ""
+
+
+def objections_to_data(rig: Rig, spectrum: Spectrum) -> NDArray[np.str_]:
+    """The same for each frequency."""
+    return np.select(
+        [
+            spectrum.G.wavenumbers * rig.spacing > _HIGHEST_FREQUENCY * np.pi,
+            (spectrum.signal_shares()[1] < _LOWEST_SNR_DB) & spectrum.pressure.any(1),
+        ],
+        [
+            f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples",
+            "the measurement is mostly noise",
+        ],
+        "",
+    )
