@@ -62,7 +62,8 @@ class Inputs:
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        return replace(parts[0], **{name: torch.cat([getattr(p, name) for p in parts]) for name in _TENSORS})
+        stacked: dict[str, Any] = {name: torch.cat([getattr(p, name) for p in parts]) for name in _TENSORS}
+        return replace(parts[0], **stacked)
 
     def to(self, device: torch.device) -> Self:
         moved: dict[str, Any] = {name: getattr(self, name).to(device) for name in _TENSORS}
