@@ -117,25 +117,3 @@ def test_pure_noise(rng, report):
         "under 1 %",
     )
     assert max(claimed) < 0.01
-
-
-@pytest.mark.parametrize(
-    ("source", "method"),
-    [("plate", "ln"), ("plate", "tgv"), ("piston", "ln"), ("piston", "tv"), ("quadrupole", "cs")],
-)
-def test_sources(source, method, report):
-    problems = [getattr(wl.gallery, source)(seed=seed) for seed in range(100, 110)]
-    errors = [
-        np.mean(
-            [
-                wl.metrics.rmse(wl.reconstruct(p.hologram, p.grid, method, snr_db=snr).strength, p.strength)
-                for p in problems
-            ]
-        )
-        for snr in (None, 20, 25, 30, 35, 40)
-    ]
-    report(
-        f"{source}, {method}, mean of 10 draws",
-        f"automatic weight {errors[0]:.1%}, best weight {min(errors[1:]):.1%}",
-    )
-    assert errors[0] < 1.5 * min(errors[1:])

@@ -5,7 +5,7 @@ import pytest
 
 import wavelens as wl
 from wavelens.gallery.holograms import GRID, MICROPHONES
-from wavelens.nah.classical import ITERATIVE, SPECTRAL
+from wavelens.nah.classical import CRITERIA, ITERATIVE, SPECTRAL
 
 DRAWS = range(10)
 FREQUENCIES = 500, 1000, 2000, 3000
@@ -122,6 +122,35 @@ def test_other_layouts(layout, report):
     ratio = np.mean(found) / errors(shapes(wl.gallery.SHAPES)).mean()
     report(f"auto, {layout} array over the regular one", f"{ratio:.2f}", "at most 1.3")
     assert ratio <= 1.3
+
+
+@pytest.mark.filterwarnings("ignore::wavelens.ConvergenceWarning")
+@pytest.mark.parametrize("method", [*SPECTRAL, "smooth", *ITERATIVE])
+def test_the_automatic_weight(method, report):
+    """Against the best of the weights that `snr_db` gives from 5 to 60, for each single problem."""
+    sources = wl.gallery.plate, wl.gallery.piston, wl.gallery.quadrupole
+    problems = [
+        source(snr_db=snr, seed=200 + seed) for source in sources for snr in (15, 28, 40) for seed in (0, 1)
+    ]
+    stopping = {"tolerance": 1e-3, "max_iterations": 10_000} if method in ITERATIVE else {}
+    automatic = errors(problems, method, **stopping)
+    best = np.min(
+        [automatic, *(errors(problems, method, snr_db=snr, **stopping) for snr in range(5, 61, 5))], 0
+    )
+    ratios = automatic / best
+    at_28_db = np.reshape([automatic, best], (2, 3, 3, 2))[:, :, 1].mean(-1).round(1).T.tolist()
+    report(
+        f"{method}, the automatic weight over the best",
+        f"{ratios.mean():.2f}, worst {ratios.max():.2f}",
+        "1.25",
+    )
+    report("  automatic and best at 28 dB, for each source", str(at_28_db))
+    if method not in ITERATIVE:
+        others = {
+            rule: (errors(problems, method, regularization=rule) / best).mean() for rule in CRITERIA[1:]
+        }
+        report("  the other rules", ", ".join(f"{rule} {ratio:.2f}" for rule, ratio in others.items()))
+    assert ratios.mean() <= 1.25
 
 
 RANGE = {

@@ -1,8 +1,10 @@
 import runpy
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 from safetensors.torch import load_file
 
@@ -81,3 +83,19 @@ def test_the_default_against_plain_torch(count, target, speedup):
         baseline,
         target,
     )
+
+
+@pytest.mark.parametrize("count", [2, 8])
+def test_a_recording_takes_less_time_than_it_lasted(count, tmp_path, report):
+    strengths = [1e-8 * wl.gallery.shape(kind).strength for kind in wl.gallery.SHAPES[:count]]
+    recording = wl.gallery.record(strengths, seconds=10)
+    soundfile.write(
+        tmp_path / "run.wav", recording.samples / 2 / abs(recording.samples).max(), 48_000, "PCM_24"
+    )
+    start = time.perf_counter()
+    bands = wl.reconstruct(wl.read_recording(tmp_path / "run.wav", recording.positions)).bands()
+    seconds = time.perf_counter() - start
+    report(f"10 s of 64 channels, {count} sources, to third octaves", f"{seconds:.1f} s", "under 10 s")
+    assert bands.centre[-1] == 5000
+    assert np.isfinite(bands.power).all()
+    assert seconds < 10

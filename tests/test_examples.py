@@ -20,7 +20,18 @@ def test_docstrings():
     assert sum(result.failed for result in results) == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/identify.md", "docs/reconstruct.md", "docs/learned.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/identify.md",
+        "docs/reconstruct.md",
+        "docs/learned.md",
+        "docs/recordings.md",
+        "docs/power.md",
+        "docs/plates.md",
+    ],
+)
 def test_manual(page, capsys):
     blocks = re.findall(
         r"```python\n(.*?)```", (Path(__file__).parents[1] / page).read_text("utf-8"), re.DOTALL

@@ -9,6 +9,7 @@ namespace {
 
 using namespace nah;
 using Reals = Input<double>;
+using Table = std::optional<Input<Complex>>;
 
 std::span<const Point> points_of(const Reals& xyz) {
   require(xyz.ndim() == 2 && xyz.shape(1) == 3, "points must be (n, 3)");
@@ -23,6 +24,11 @@ struct Setup {
         F(k.size()),
         M(geometry.receivers()),
         N(geometry.sources()) {}
+
+  Model model(const Table& table) const {
+    require(!table || has_shape(*table, {F, M, N}), "a table must have the shape of G");
+    return {geometry, wavenumbers, table ? table->data() : nullptr};
+  }
 
   Geometry geometry;
   std::span<const double> wavenumbers;
@@ -52,26 +58,27 @@ py::array field(const Reals& receivers, const Reals& sources, const Reals& k, do
 }
 
 py::tuple svd(const Reals& receivers, const Reals& sources, const Reals& k, double impedance,
-              bool precise, int threads) {
+              const Table& table, bool precise, int threads) {
   const Setup s(receivers, sources, k, impedance);
+  const Model model = s.model(table);
   auto values = empty<double>({s.F, std::min(s.M, s.N)});
   auto vectors = empty<Complex>({s.F, std::min(s.M, s.N), s.M});
   double* value_data = values.mutable_data();
   Complex* vector_data = vectors.mutable_data();
-  without_gil(
-      [&] { left_svd(s.geometry, s.wavenumbers, precise, value_data, vector_data, threads); });
+  without_gil([&] { left_svd(model, precise, value_data, vector_data, threads); });
   return py::make_tuple(values, vectors);
 }
 
 // FISTA for order 0, and Condat-Vu for differences of order 1 or 2.
 py::tuple minimise(const Reals& receivers, const Reals& sources, const Reals& k, double impedance,
-                   const Input<Complex>& pressure, const Reals& scales, const Reals& sparsity,
-                   const Reals& variation, int order, Index row_length, double tolerance,
-                   Index max_iterations, int threads) {
+                   const Table& table, const Input<Complex>& pressure, const Reals& scales,
+                   const Reals& sparsity, const Reals& variation, int order, Index row_length,
+                   double tolerance, Index max_iterations, int threads) {
   const Setup s(receivers, sources, k, impedance);
   require(has_shape(pressure, {s.F, s.M}) && scales.size() == s.F && sparsity.size() == s.F &&
               variation.size() == s.F,
           "each wavenumber needs pressures, a scale and weights");
+  const Model model = s.model(table);
   auto strengths = empty<Complex>({s.F, s.N});
   auto iterations = empty<Index>({s.F});
   auto residuals = empty<double>({s.F});
@@ -80,10 +87,8 @@ py::tuple minimise(const Reals& receivers, const Reals& sources, const Reals& k,
   double* residual_data = residuals.mutable_data();
   without_gil([&] {
     parallel_jobs(s.F, threads, [&](Index f, int job_threads) {
-      const Problem problem{s.geometry,
-                            s.wavenumbers[f],
-                            scales.data()[f],
-                            {pressure.data() + f * s.M, static_cast<std::size_t>(s.M)}};
+      const Problem problem{
+          model, f, scales.data()[f], {pressure.data() + f * s.M, static_cast<std::size_t>(s.M)}};
       const Stopping stopping{tolerance, max_iterations};
       const Variation penalty{row_length, order, variation.data()[f], sparsity.data()[f]};
       const Report report =

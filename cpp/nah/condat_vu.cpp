@@ -26,9 +26,9 @@ template <int order>
 Report solve(const Problem& problem, const Variation& penalty, const Stopping& stopping,
              Complex* strengths, int threads) {
   using D = Differences<order>;
-  const Index receivers = problem.geometry.receivers(), sources = problem.geometry.sources();
-  Misfit misfit(problem.geometry, problem.wavenumber, problem.scale, penalty.row_length, 1,
-                threads);
+  const Index receivers = problem.model.geometry.receivers(),
+              sources = problem.model.geometry.sources();
+  Misfit misfit(problem.model, problem.index, problem.scale, penalty.row_length, 1, threads);
   const Index slots = misfit.slots(), pitch = penalty.row_length + 1;
   // First differences also step from the zeros above the first row into it.
   const Index lead = order == 1 ? round_up(pitch, kLanes) : 0;
@@ -102,7 +102,7 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
 
 Report condat_vu(const Problem& problem, const Variation& penalty, const Stopping& stopping,
                  Complex* strengths, int threads) {
-  require(penalty.row_length > 0 && problem.geometry.sources() % penalty.row_length == 0,
+  require(penalty.row_length > 0 && problem.model.geometry.sources() % penalty.row_length == 0,
           "the sources must fill whole rows");
   require(penalty.order == 1 || penalty.order == 2, "the order must be 1 or 2");
   return (penalty.order == 1 ? solve<1> : solve<2>)(problem, penalty, stopping, strengths, threads);

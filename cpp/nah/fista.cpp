@@ -5,8 +5,9 @@ namespace wavelens::nah {
 
 Report fista(const Problem& problem, double sparsity, const Stopping& stopping, Complex* strengths,
              int threads) {
-  const Index receivers = problem.geometry.receivers(), sources = problem.geometry.sources();
-  Misfit misfit(problem.geometry, problem.wavenumber, problem.scale, sources, 0, threads);
+  const Index receivers = problem.model.geometry.receivers(),
+              sources = problem.model.geometry.sources();
+  Misfit misfit(problem.model, problem.index, problem.scale, sources, 0, threads);
   SplitArray current(misfit.slots()), previous(misfit.slots());
   std::vector<Complex> residual(receivers), radiated(receivers), radiated_before(receivers);
   enum { kChange, kGradient, kAlignment };

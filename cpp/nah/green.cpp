@@ -61,6 +61,16 @@ void Geometry::row(Index receiver, double wavenumber, double* re, double* im) co
   }
 }
 
+void Model::row(Index index, Index receiver, double* re, double* im) const {
+  if (!table) return geometry.row(receiver, wavenumbers[index], re, im);
+  const Complex* entries = table + (index * geometry.receivers() + receiver) * geometry.sources();
+  for (Index source = 0; source < geometry.padded_sources(); ++source) {
+    const Complex entry = source < geometry.sources() ? entries[source] : 0;
+    re[source] = entry.real();
+    im[source] = entry.imag();
+  }
+}
+
 void green_matrix(const Geometry& geometry, std::span<const double> wavenumbers,
                   const Point* normals, Complex* out, int threads) {
   const Index sources = geometry.sources();

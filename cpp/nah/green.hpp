@@ -65,6 +65,17 @@ class Geometry {
   Buffer<double> x_, y_, z_, gain_;
 };
 
+// The matrix that a solver inverts, one row at a time. It is the geometry's own, unless a `table`
+// (wavenumbers, receivers, sources) holds another, such as one with a floor or velocity probes.
+struct Model {
+  const Geometry& geometry;
+  std::span<const double> wavenumbers;
+  const Complex* table;
+
+  // As Geometry::row, at the wavenumber with this index.
+  void row(Index index, Index receiver, double* re, double* im) const;
+};
+
 // G as (wavenumbers, receivers, sources). With `normals`, one for each receiver, ∂G/∂n instead.
 void green_matrix(const Geometry& geometry, std::span<const double> wavenumbers,
                   const Point* normals, Complex* out, int threads);

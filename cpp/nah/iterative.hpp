@@ -7,8 +7,8 @@
 namespace wavelens::nah {
 
 struct Problem {
-  const Geometry& geometry;
-  double wavenumber;
+  const Model& model;
+  Index index;   // of the wavenumber
   double scale;  // 1 over the largest singular value
   std::span<const Complex> pressure;
 };

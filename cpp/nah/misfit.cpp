@@ -4,14 +4,15 @@
 
 namespace wavelens::nah {
 
-Misfit::Misfit(const Geometry& geometry, double wavenumber, double scale, Index row_length,
-               Index gap, int threads)
-    : receivers_(geometry.receivers()),
+Misfit::Misfit(const Model& model, Index index, double scale, Index row_length, Index gap,
+               int threads)
+    : receivers_(model.geometry.receivers()),
       row_length_(row_length),
       gap_(gap),
-      blocks_(ceil_div(slot_of(geometry.sources()), kBlock)),
+      blocks_(ceil_div(slot_of(model.geometry.sources()), kBlock)),
       matrix_(blocks_ * receivers_ * 2 * kBlock),
       residual_(receivers_) {
+  const Geometry& geometry = model.geometry;
   std::vector<Index> places(geometry.sources());
   for (Index source = 0; source < geometry.sources(); ++source) {
     const Index slot = slot_of(source);
@@ -20,7 +21,7 @@ Misfit::Misfit(const Geometry& geometry, double wavenumber, double scale, Index 
   parallel_ranges(receivers_, 64, threads, [&](Index begin, Index end) {
     Buffer<double> re(geometry.padded_sources()), im(geometry.padded_sources());
     for (Index m = begin; m < end; ++m) {
-      geometry.row(m, wavenumber, re.data(), im.data());
+      model.row(index, m, re.data(), im.data());
       float* row = &matrix_[m * 2 * kBlock];
       for (Index source = 0; source < geometry.sources(); ++source) {
         row[places[source]] = static_cast<float>(scale * re[source]);

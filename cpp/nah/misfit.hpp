@@ -18,8 +18,7 @@ class Misfit {
   using Sums = std::array<Pack, 4>;
 
   // G is multiplied by `scale`. Each run of `row_length` sources is followed by `gap` idle slots.
-  Misfit(const Geometry& geometry, double wavenumber, double scale, Index row_length, Index gap,
-         int threads);
+  Misfit(const Model& model, Index index, double scale, Index row_length, Index gap, int threads);
 
   Index slots() const { return blocks_ * kBlock; }
   int useful_threads(int threads) const {

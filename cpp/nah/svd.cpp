@@ -12,11 +12,12 @@ using Values = Eigen::Map<Eigen::VectorXd>;
 using Vectors = Eigen::Map<Eigen::MatrixXcd>;
 
 // Column 2m holds the real part of row m of G, and column 2m + 1 its imaginary part.
-Eigen::MatrixXd split_green(const Geometry& geometry, double wavenumber, int threads) {
+Eigen::MatrixXd split_green(const Model& model, Index index, int threads) {
+  const Geometry& geometry = model.geometry;
   Eigen::MatrixXd split(geometry.padded_sources(), 2 * geometry.receivers());
   parallel_ranges(geometry.receivers(), 16, threads, [&](Index begin, Index end) {
     for (Index m = begin; m < end; ++m) {
-      geometry.row(m, wavenumber, &split(0, 2 * m), &split(0, 2 * m + 1));
+      model.row(index, m, &split(0, 2 * m), &split(0, 2 * m + 1));
     }
   });
   return split;
@@ -48,12 +49,12 @@ void by_factorisation(const Eigen::MatrixXd& split, Index sources, Values values
 
 }  // namespace
 
-void left_svd(const Geometry& geometry, std::span<const double> wavenumbers, bool precise,
-              double* values, Complex* vectors, int threads) {
+void left_svd(const Model& model, bool precise, double* values, Complex* vectors, int threads) {
+  const Geometry& geometry = model.geometry;
   const Index receivers = geometry.receivers(), rank = std::min(receivers, geometry.sources());
   require(receivers > 0, "there must be a receiver");
-  parallel_jobs(std::ssize(wavenumbers), threads, [&](Index f, int job_threads) {
-    const Eigen::MatrixXd split = split_green(geometry, wavenumbers[f], job_threads);
+  parallel_jobs(std::ssize(model.wavenumbers), threads, [&](Index f, int job_threads) {
+    const Eigen::MatrixXd split = split_green(model, f, job_threads);
     const Values job_values(values + f * rank, rank);
     const Vectors job_vectors(vectors + f * rank * receivers, receivers, rank);
     if (precise || rank < receivers) {

@@ -11,7 +11,6 @@ namespace wavelens::nah {
 //
 // A wide G goes through the eigenvalues of GGᴴ, which is several times faster but loses singular
 // values below about 1e-8 of the largest. `precise` keeps them, through a QR factorisation.
-void left_svd(const Geometry& geometry, std::span<const double> wavenumbers, bool precise,
-              double* values, Complex* vectors, int threads);
+void left_svd(const Model& model, bool precise, double* values, Complex* vectors, int threads);
 
 }  // namespace wavelens::nah

@@ -7,14 +7,16 @@ surface from microphones near it.
 from wavelens import gallery
 from wavelens._core import get_threads, instruction_level, set_threads
 from wavelens._version import __version__
-from wavelens.io import load, read_hologram, read_wavefield
+from wavelens.io import load, read_cross_spectra, read_hologram, read_recording, read_wavefield
 from wavelens.learned.train import train
 from wavelens.nah import (
+    Bands,
     ConvergenceWarning,
     Grid,
     Hologram,
     Layers,
     Sources,
+    Surface,
     green_matrix,
     metrics,
     reconstruct,
@@ -31,10 +33,13 @@ from wavelens.pde import (
     dispersion,
     identify,
 )
+from wavelens.recordings import CrossSpectra, Recording, join_patches
 
 __all__ = [
     "MATERIALS",
+    "Bands",
     "ConvergenceWarning",
+    "CrossSpectra",
     "Dispersion",
     "Equation",
     "Finding",
@@ -44,7 +49,9 @@ __all__ = [
     "Layers",
     "Maps",
     "Reason",
+    "Recording",
     "Sources",
+    "Surface",
     "Wavefield",
     "__version__",
     "dispersion",
@@ -53,9 +60,12 @@ __all__ = [
     "green_matrix",
     "identify",
     "instruction_level",
+    "join_patches",
     "load",
     "metrics",
+    "read_cross_spectra",
     "read_hologram",
+    "read_recording",
     "read_wavefield",
     "reconstruct",
     "set_threads",

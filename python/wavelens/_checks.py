@@ -103,7 +103,7 @@ def device(value: Any) -> str:
     return str(value)
 
 
-def unused(method: str, **options: Any) -> None:
+def unused(method: str, /, **options: Any) -> None:
     """Refuse options that `method` would ignore."""
     for name, value in options.items():
         if value is not None and value is not False:

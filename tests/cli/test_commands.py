@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import soundfile
 from scipy.io import savemat
 
 import wavelens as wl
 from wavelens.cli import main
+from wavelens.gallery.holograms import GRID
 
 
 @pytest.fixture
@@ -49,6 +51,31 @@ def test_the_default_says_what_ran(run):
     assert "prior-net at 3000 Hz\n  chosen because" in run("reconstruct array.npz --plot q.png")[1]
 
 
+def test_from_a_sound_file_to_ranked_regions(run, tmp_path):
+    left = 1e-7 * (np.hypot(GRID.x + 0.1, GRID.y[:, None]) < 0.06)
+    recording = wl.gallery.record([left], seconds=0.5, sample_rate=8000)
+    time = np.arange(8000) / 8000
+    soundfile.write("run.wav", recording.samples / 5, 8000, "FLOAT")
+    soundfile.write("tone.flac", np.sqrt(2) * 1.0024 / 5 * np.sin(2000 * np.pi * time), 8000)
+    command = "reconstruct run.wav --positions array.npz --band 900 1400 --method ln"
+    regions = "--region right:x=0.01:1 --region left:x=-1:0 --weighting A"
+    code, out, _ = run(f"{command} --calibrator tone.flac {regions} -o q.nc --plot q.png --animate q.gif")
+    assert code == 0
+    assert "total    left   right  sound power, dB(A)" in out
+    expected = wl.reconstruct(recording.partial_fields((900, 1400)), method="ln").power.sum()
+    assert wl.load("q.nc").power.sum() == pytest.approx(expected, rel=1e-3)
+    assert "either --calibration" in run(command)[2]
+    assert "is an input file" in run(f"{command} --calibration 5 -o array.npz")[2]
+
+
+def test_a_matrix_in_the_other_convention(run):
+    heard = wl.gallery.plate().hologram
+    matrix = np.outer(heard.pressure.conj(), heard.pressure)
+    savemat("csm.mat", {"Gpp": matrix, "positions": heard.positions.T, "frequency": 800})
+    assert run("reconstruct csm.mat --matrix gpp --convention -jwt --method ln -o q.nc")[0] == 0
+    assert wl.metrics.ncc(wl.load("q.nc").strength[0], wl.reconstruct(heard, method="ln").strength) > 0.9999
+
+
 def test_layers(run, tmp_path):
     assert run("reconstruct array.npz --method vn --plot-layers layers.png")[0] == 0
     assert (tmp_path / "layers.png").stat().st_size > 10_000
@@ -78,6 +105,9 @@ def test_train_then_use(run):
         ("reconstruct array.npz -o q.png --plot q.png", "its own file"),
         ("reconstruct array.npz --plot-layers q.png", "needs --method vn"),
         ("reconstruct array.npz --weights array.npz", "not a safetensors file"),
+        ("reconstruct array.npz --segment 0 1", "--segment does not apply"),
+        ("reconstruct array.npz --region a:x=5:6", "misses"),
+        ("reconstruct array.npz --animate q.mp4", ".gif"),
         ("train array.npz", "already exists"),
         ("train new.safetensors --z 0.1", "--positions"),
     ],

@@ -24,6 +24,16 @@ RESULTS = {
     "a list of one": lambda: piston([1000], "ln"),
     "two frequencies": lambda: piston([500, 900], "ln"),
     "two methods": lambda: piston([500, 20_000], "auto"),
+    "smooth": lambda: piston(1000, "smooth"),
+    "partial fields": lambda: wl.reconstruct(
+        wl.gallery.record([np.eye(41)], seconds=0.3).partial_fields((900, 1100))
+    ),
+    "probes on a surface": lambda: wl.reconstruct(
+        wl.Hologram([1, 2, 3], np.eye(3), 100, normals=np.diag([0, 1, 1])),
+        wl.Surface(np.eye(3) / 9, closed=True),
+        floor=("z", -1),
+        faulty=[1],
+    ),
     "layers": lambda: piston(1000, "vn"),
     "layers at two frequencies": lambda: piston([500, 900], "vn"),
 }
@@ -32,7 +42,7 @@ RESULTS = {
 def assert_same(a, b):
     assert type(a) is type(b)
     if dataclasses.is_dataclass(a):
-        a, b = vars(a), vars(b)
+        a, b = ({field.name: getattr(x, field.name) for field in dataclasses.fields(x)} for x in (a, b))
     if isinstance(a, dict):
         assert a.keys() == b.keys()
         for key in a:
@@ -50,7 +60,7 @@ def test_results_survive_saving_and_pickling(name, tmp_path):
     result.save(tmp_path / "result.nc")
     assert_same(wl.load(tmp_path / "result.nc"), result)
     assert_same(pickle.loads(pickle.dumps(result)), result)
-    assert result.to_xarray()["x"].attrs["units"] == "m"
+    assert result.to_xarray()["points" if "surface" in name else "x"].attrs["units"] == "m"
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.method = "mine"
 

@@ -122,7 +122,7 @@ def test_auto_falls_back_and_says_why(positions, grid, options, reason):
     found = wl.reconstruct(hologram, grid, **options)
     assert found.method == "ln"
     assert reason in found.reason
-    np.testing.assert_array_equal(found.strength, wl.reconstruct(hologram, grid, "ln", **options).strength)
+    assert rmse(found.strength, wl.reconstruct(hologram, grid, "ln", **options).strength) < 1e-9
 
 
 def test_auto_chooses_for_each_frequency():

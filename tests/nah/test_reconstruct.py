@@ -7,7 +7,7 @@ from baselines import nah
 from wavelens.nah.classical import ITERATIVE
 from wavelens.nah.metrics import rmse
 
-CLASSICAL = ["ln", "tsvd", *ITERATIVE]
+CLASSICAL = ["ln", "tsvd", "smooth", *ITERATIVE]
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +145,18 @@ HOLOGRAM = wl.Hologram([1, 2], POSITIONS, 100)
         (lambda: wl.reconstruct(HOLOGRAM, GRID, "lasso"), "method must be one of"),
         (lambda: wl.reconstruct(HOLOGRAM, wl.Grid(range(10**5), range(10**5))), "too many"),
         (lambda: wl.reconstruct(HOLOGRAM, [0, 1]), "must be a wavelens.Grid"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID.points, "tv"), "needs a wavelens.Grid"),
+        (lambda: wl.reconstruct(HOLOGRAM, POSITIONS), "microphone 0 lies on a source"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, "tv", regularization="gcv"), "one of evidence, paper;"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, "ln", correlation_length=0.1), "does not apply"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, faulty=[2]), "microphones 0 to 1"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, faulty=[0, 1]), "not all"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, floor=("x", 0.05)), "cuts through"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, floor=-1), "an axis and a place"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, "pnn", floor=("y", -1)), "nor a floor"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, temperature=293), "°C"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID, temperature=20, sound_speed=340), "only one"),
+        (lambda: wl.reconstruct(HOLOGRAM, GRID).bands(2), "octaves"),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, regularization=-1), "regularization must lie"),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, regularization=[1, 2]), "one for each of 1"),
         (lambda: wl.reconstruct(HOLOGRAM, GRID, regularization=1, snr_db=20), "only one"),

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from PIL import Image
 
 import wavelens as wl
 
@@ -21,8 +22,35 @@ def test_maps_show_what_the_equation_has(tmp_path):
 def test_sources_add_a_spectrum_for_several_frequencies():
     problem = wl.gallery.piston([500, 900])
     figure = wl.reconstruct(problem.hologram, problem.grid).plot()
-    assert "Sound power" in titles(figure)[2]
+    assert "Sound power" in titles(figure)[3]
     pyplot.close(figure)
+
+
+def test_levels_over_a_photo_with_the_faulty_microphone_marked(tmp_path):
+    problem = wl.gallery.piston([500, 900])
+    sources = wl.reconstruct(problem.hologram, problem.grid, "ln", faulty=[9])
+    pyplot.imsave(tmp_path / "photo.png", np.eye(8))
+    options = {"photo": tmp_path / "photo.png", "extent": (-0.3, 0.3, -0.2, 0.2), "range_db": 12}
+    axes = sources.plot(tmp_path / "map.png", frequency=480, **options).axes[0]
+    photo, levels = axes.images
+    assert photo.get_extent() == pytest.approx(options["extent"])
+    peak = 20 * np.log10(abs(sources.velocity[0]).max() / np.sqrt(2) / 1e-9)
+    assert levels.get_clim() == pytest.approx((peak - 12, peak))
+    np.testing.assert_allclose(axes.lines[1].get_xydata(), problem.hologram.positions[[9], :2])
+    assert titles(sources.bands().plot(tmp_path / "bands.png", **options))[1:] == ["500 Hz", "1000 Hz"]
+
+
+@pytest.mark.parametrize("gain", [0, 1])
+def test_any_sources_can_be_drawn_and_animated(gain, tmp_path):
+    problem = wl.gallery.plate()
+    hologram = wl.Hologram(gain * problem.hologram.pressure, problem.hologram.positions, 800)
+    for grid in (problem.grid, problem.grid.points[::7]):
+        sources = wl.reconstruct(hologram, grid, "ln")
+        assert sources.plot(tmp_path / "map.png").axes
+        assert sources.bands().plot(tmp_path / "map.png").axes
+    sources.animate(tmp_path / "shape.gif")
+    with Image.open(tmp_path / "shape.gif") as animation:
+        assert animation.n_frames == (24 if gain else 1)
 
 
 @pytest.mark.parametrize("axes", ["tx", "tyx", "tzyx"])

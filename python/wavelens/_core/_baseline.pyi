@@ -50,13 +50,21 @@ def radiate(
     /,
 ) -> _Complexes: ...
 def svd(
-    receivers: _Reals, sources: _Reals, k: _Reals, impedance: float, precise: bool, threads: int, /
+    receivers: _Reals,
+    sources: _Reals,
+    k: _Reals,
+    impedance: float,
+    table: _Complexes | None,
+    precise: bool,
+    threads: int,
+    /,
 ) -> tuple[_Reals, _Complexes]: ...
 def minimise(
     receivers: _Reals,
     sources: _Reals,
     k: _Reals,
     impedance: float,
+    table: _Complexes | None,
     pressure: _Complexes,
     scales: _Reals,
     sparsity: _Reals,

@@ -21,7 +21,7 @@ def demo(
     from wavelens.plot import write
     from wavelens.plot.panels import quantity
 
-    check_destinations(None, None, plot)
+    check_destinations([], [], plot)
     waves = wl.gallery.chirped_waves()
     maps = wl.identify(waves.field)
     speed_error = np.nanmedian(abs(maps.speed / waves.truth["speed"] - 1))

@@ -7,14 +7,24 @@ import numpy as np
 from typer import Argument, Option
 
 import wavelens as wl
-from wavelens.cli.common import Output, Plot, Threads, check_destinations, deliver
+from wavelens.cli.common import (
+    Output,
+    Pair,
+    Plot,
+    Threads,
+    check_destinations,
+    deliver,
+    parse_list,
+    parse_region,
+)
+from wavelens.io.readers import holds_hologram
 from wavelens.pde import plates
-
-Pair = tuple[float, float] | None
 
 
 def identify(
-    file: Annotated[Path, Argument(help="A wavefield, as .npz or .mat.")],
+    file: Annotated[
+        Path, Argument(help="A wavefield or a plate's hologram, as .npz or .mat, or saved sources.")
+    ],
     output: Output = None,
     plot: Plot = None,
     axes: Annotated[str | None, Option(help="The order of the array's axes, such as xyt.")] = None,
@@ -50,13 +60,22 @@ def identify(
 
     Example: wavelens identify scan.mat --axes xyt -o maps.nc --plot maps.png
     """
-    check_destinations(file, output, plot)
-    check_destinations(baseline, output, None)
+    check_destinations([file, baseline], [output], plot)
     wl.set_threads(threads)
-    field = wl.read_wavefield(file, axes, variable=variable, dt=dt, dx=dx, dy=dy, dz=dz, frequency=frequency)
+    if material is not None:
+        plates.constants(material)
+    reading: dict[str, Any] = {
+        "axes": axes,
+        "variable": variable,
+        "dt": dt,
+        "dx": dx,
+        "dy": dy,
+        "dz": dz,
+        "frequency": frequency,
+    }
     selection: dict[str, Any] = {
         "time_gate": time_gate,
-        "region": None if region is None else _region(region),
+        "region": None if region is None else parse_region(region),
         "wavenumbers": wavenumbers,
     }
     fitting: dict[str, Any] = {
@@ -64,7 +83,7 @@ def identify(
         "extra_terms": None if extra_terms is None else extra_terms.split(","),
         "equation": equation,
         "anisotropic": anisotropic,
-        "signs": None if signs is None else _signs(signs),
+        "signs": None if signs is None else parse_list("--signs", signs),
         "threshold": threshold,
         "stride": stride,
         "fill": fill,
@@ -73,34 +92,35 @@ def identify(
         others = fitting | {"method": method != "adaptive", "material": material, "baseline": baseline}
         if given := [name for name, value in others.items() if value is not None and value is not False]:
             raise ValueError(f"--dispersion cannot be combined with --{given[0].replace('_', '-')}")
-        deliver(wl.dispersion(field, dispersion, band=band, **selection), output, plot)
+        curves = wl.dispersion(wl.read_wavefield(file, **reading), dispersion, band=band, **selection)
+        deliver(curves.summary(), (output, curves.save), (plot, curves.plot))
         return
-    if material is not None:
-        plates.constants(material)
     before = None if baseline is None else wl.load(baseline)
     if before is not None and not isinstance(before, wl.Maps):
         raise ValueError(
             f"--baseline must be a result of identify, but {baseline} holds {type(before).__name__}"
         )
-    maps = wl.identify(field, method, band=band, **selection, **fitting)
-    deliver(maps, output, plot)
+    maps = wl.identify(_field(file, reading), method, band=band, **selection, **fitting)
+    deliver(maps.summary(), (output, maps.save), (plot, maps.plot))
     if material is not None:
         low, middle, high = 1e3 * np.nanpercentile(maps.thickness(material), [1, 50, 99])
         print(f"thickness: median {middle:.3g} mm, 1 to 99 % from {low:.3g} to {high:.3g}")
+        print(f"bending stiffness: median {np.nanmedian(maps.bending_stiffness(material)):.3g} N·m")
     if before is not None or (method == "adaptive" and maps.equation not in (None, "other", "kdv")):
         print(maps.findings(before))
 
 
-def _region(text: str) -> dict[str, tuple[float, float]]:
-    try:
-        parts = [part.replace("=", ":").split(":") for part in text.split(",")]
-        return {axis.strip().lower(): (float(low), float(high)) for axis, low, high in parts}
-    except ValueError:
-        raise ValueError(f"--region must look like x=0.01:0.05,y=0:0.02; got {text!r}") from None
-
-
-def _signs(text: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise ValueError(f"--signs must look like 1,1,-1; got {text!r}") from None
+def _field(file: Path, reading: dict[str, Any]) -> wl.Wavefield | wl.Sources:
+    """A scan, or the vibration that microphones heard."""
+    if file.suffix.lower() == ".nc":
+        saved = wl.load(file)
+        if not isinstance(saved, wl.Sources):
+            raise ValueError(
+                f"{file} holds {type(saved).__name__}, but identify needs a result of reconstruct"
+            )
+        return saved
+    if all(value is None for value in reading.values()) and holds_hologram(file):
+        sources = wl.reconstruct(wl.read_hologram(file))
+        print(sources.summary())
+        return sources
+    return wl.read_wavefield(file, **reading)

@@ -1,7 +1,9 @@
 """Simulated problems with known answers."""
 
+from wavelens.gallery.bending import plate_scan
 from wavelens.gallery.equations import EQUATIONS, simulate
 from wavelens.gallery.holograms import SourceProblem, measure, piston, plate, quadrupole
+from wavelens.gallery.recordings import record
 from wavelens.gallery.shapes import SHAPES, shape
 from wavelens.gallery.wavefields import FieldProblem, burgers, chirped_waves, plate_waves, wave_pulse
 
@@ -15,8 +17,10 @@ __all__ = [
     "measure",
     "piston",
     "plate",
+    "plate_scan",
     "plate_waves",
     "quadrupole",
+    "record",
     "shape",
     "simulate",
     "wave_pulse",

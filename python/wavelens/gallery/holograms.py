@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from wavelens._arrays import Complexes
 from wavelens.nah import Grid, Hologram
-from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
+from wavelens.nah.air import DENSITY, SOUND_SPEED
+from wavelens.nah.propagator import Propagator
 
 _SIDE = 0.5
 _CELLS, _ARRAY = (np.linspace(-_SIDE / 2, _SIDE / 2, count) for count in (41, 8))

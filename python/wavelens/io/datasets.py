@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray
 
-from wavelens.nah import Grid, Hologram, Layers, Sources
+from wavelens.nah import Grid, Hologram, Layers, Sources, Surface
 from wavelens.pde import Dispersion, Equation, Maps, Reason
 from wavelens.pde.dispersion import BAND_MAPS
 from wavelens.pde.equations import NAMES, PROPERTIES
@@ -109,7 +109,8 @@ def _dispersion(dataset: xarray.Dataset, made: dict[str, Any]) -> Dispersion:
 
 def _sources_dataset(sources: Sources) -> xarray.Dataset:
     each = ("frequency",) * np.ndim(sources.frequency)
-    image = (*each, "y", "x")
+    grid, hologram = sources.grid, sources.hologram
+    image = (*each, "y", "x") if isinstance(grid, Grid) else (*each, "source")
     variables: dict[str, Any] = {
         "strength": (image, sources.strength, {"units": "m3/s"}),
         "strength_error": (image, sources.strength_error, {"units": "m3/s"}),
@@ -122,12 +123,16 @@ def _sources_dataset(sources: Sources) -> xarray.Dataset:
     }
     if sources.layers is not None:
         variables["layers"] = ((*each, "layer", "y", "x"), sources.layers.strength, {"units": "m3/s"})
-    coordinates = {
-        "x": ("x", sources.grid.x, {"units": "m"}),
-        "y": ("y", sources.grid.y, {"units": "m"}),
-        "z": ((), sources.grid.z, {"units": "m"}),
-        "frequency": (each, sources.frequency, {"units": "Hz"}),
-    }
+    if hologram.normals is not None:
+        variables["normals"] = (("microphone", "xyz"), hologram.normals)
+    if hologram.band is not None:
+        variables["band"] = ("edge", list(hologram.band), {"units": "Hz"})
+    coordinates: dict[str, Any] = {"frequency": (each, sources.frequency, {"units": "Hz"})}
+    if isinstance(grid, Grid):
+        coordinates |= {**_axes({"x": grid.x, "y": grid.y}), "z": ((), grid.z, {"units": "m"})}
+    else:
+        variables["points"] = (("source", "xyz"), grid.points, {"units": "m"})
+        variables |= {"areas": ("source", grid.areas, {"units": "m2"}), "closed": ((), grid.closed)}
     return xarray.Dataset(variables, coordinates)
 
 
@@ -136,11 +141,18 @@ def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
         str(name): array.values if array.ndim else array.values.item()
         for name, array in dataset.variables.items()
     }
-    grid = Grid(values["x"], values["y"], values["z"])
+    grid: Grid | Surface
+    if "points" in values:
+        grid = Surface(
+            values["points"], None if np.isnan(values["areas"]).any() else values["areas"], values["closed"]
+        )
+    else:
+        grid = Grid(values["x"], values["y"], values["z"])
+    extras = {name: values.get(name) for name in ("normals", "band")}
     return Sources(
         grid=grid,
-        layers=Layers(values["layers"], grid) if "layers" in values else None,
-        hologram=Hologram(values["pressure"], values["positions"], values["frequency"]),
+        layers=Layers(values["layers"], grid) if "layers" in values and isinstance(grid, Grid) else None,
+        hologram=Hologram(values["pressure"], values["positions"], values["frequency"], **extras),
         **{
             name: values[name]
             for name in ("strength", "strength_error", "sound_speed", "density", *_PER_FREQUENCY)

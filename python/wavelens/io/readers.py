@@ -1,6 +1,8 @@
 """Wavefields and holograms from files. Keywords override what a file states; nothing is guessed."""
 
+from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from wavelens import _checks
 from wavelens.io.contents import Contents
 from wavelens.nah import Hologram
 from wavelens.pde import Wavefield
+from wavelens.recordings import CrossSpectra, Recording
 
 
 def read_wavefield(
@@ -80,6 +83,7 @@ def read_hologram(
     pressure: str | ArrayLike = "pressure",
     positions: str | ArrayLike = "positions",
     frequency: str | ArrayLike = "frequency",
+    convention: str = "+jwt",
 ) -> Hologram:
     """Read a hologram from a .npz or .mat file.
 
@@ -97,13 +101,63 @@ def read_hologram(
     xyz, f = _as_rows(xyz), f.squeeze()
     if p.ndim == 2 and p.shape != (f.size, len(np.atleast_2d(xyz))):
         p = p.T if p.shape[1] == f.size else p
-    return Hologram(p[0] if p.ndim == 2 and len(p) == 1 and f.ndim == 0 else p, xyz, f)
+    normals = contents.find("normals")
+    p = p[0] if p.ndim == 2 and len(p) == 1 and f.ndim == 0 else p
+    return Hologram(p, xyz, f, convention=convention, normals=None if normals is None else _as_rows(normals))
+
+
+def holds_hologram(path: str | PathLike[str]) -> bool:
+    contents = Contents(path)
+    return contents.find("axes") is None and all(
+        contents.find(name) is not None for name in ("pressure", "positions")
+    )
+
+
+def read_cross_spectra(path: str | PathLike[str], *, matrix: str = "csm", **options: Any) -> CrossSpectra:
+    """Read `csm` (F, C, C), `positions` and `frequency` from a .npz or .mat file.
+
+    `matrix` is another name for the first. The options are those of `CrossSpectra`.
+    """
+    contents = Contents(path)
+    values = contents.require(matrix, "give the matrix's name")
+    xyz, f = (contents.require(name, "store it under that name") for name in ("positions", "frequency"))
+    if values.ndim == 3 and values.shape[1] != values.shape[2]:  # MATLAB puts the frequency last
+        values = np.moveaxis(values, -1, 0)
+    return CrossSpectra(values, _as_rows(xyz), f, **options)
 
 
 def read_positions(path: str | PathLike[str]) -> NDArray[np.float64]:
     """The microphones' positions (M, 3) in a .npz or .mat file."""
     xyz = Contents(path).require("positions", "store the microphones' coordinates under that name")
     return _checks.points("positions", _as_rows(xyz))
+
+
+def read_recording(
+    path: str | PathLike[str],
+    positions: str | PathLike[str] | ArrayLike,
+    *,
+    references: Sequence[int] = (),
+    normals: ArrayLike | None = None,
+) -> Recording:
+    """Read a multichannel WAV or FLAC file. Full scale is 1 until it is `calibrated`.
+
+    `positions` is (M, 3) in metres, or a .npz or .mat file that holds them. The other arguments are
+    those of `Recording`.
+    """
+    xyz = read_positions(positions) if isinstance(positions, str | PathLike) else positions
+    samples, rate = read_sound(path)
+    return Recording(samples, xyz, rate, references=references, normals=normals)
+
+
+def read_sound(path: str | PathLike[str]) -> tuple[NDArray[np.float32], int]:
+    """Samples (T, C), and their rate in Hz."""
+    import soundfile
+
+    with Path(path).open("rb") as file:
+        try:
+            return soundfile.read(file, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise ValueError(f"{path} is not a readable sound file: {error.error_string}") from None
 
 
 def _as_rows(xyz: NDArray[Any]) -> NDArray[Any]:

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 
 from wavelens import _checks
 from wavelens.nah import Grid
+from wavelens.nah.air import SOUND_SPEED
 from wavelens.nah.neural import NETWORKS, network_rig
-from wavelens.nah.propagator import SOUND_SPEED
-from wavelens.nah.rig import Rig
+from wavelens.nah.rig import Rig, check_geometry
 
 _MOST_PATHS = 10_000_000
 
@@ -56,7 +56,7 @@ def train(
         recipe: "ours", or "paper" for the sources, loss and optimiser of Pagavino and Zotter.
         start: "shipped", "scratch", or a file of weights.
         positions, grid, band: To fine-tune for one array: its microphones (M, 3) in metres, the grid
-            (by default, under the array), and the lowest and highest frequency in Hz.
+            (by default `Grid.around` them), and the lowest and highest frequency in Hz.
         steps: How many in all, those before a resumption included.
         batch, rate: The examples in a step and the peak learning rate; by default the recipe's.
         seed: Fixes the examples and the random start. The validation set does not depend on it.
@@ -132,8 +132,9 @@ def _own_array(
             raise ValueError("grid and band describe your own array; give its positions too")
         return None
     xyz = _checks.points("positions", positions).reshape(-1, 3)
-    grid = Grid.under(xyz) if grid is None else _checks.instance("grid", grid, Grid)
-    rig = network_rig(Rig.checked(xyz, grid), network)
+    grid = Grid.around(xyz) if grid is None else _checks.instance("grid", grid, Grid)
+    check_geometry(xyz, grid)
+    rig = network_rig(Rig(xyz, grid), network)
     if len(xyz) * math.prod(rig.grid.shape) > _MOST_PATHS:
         raise ValueError(
             f"{len(xyz):,} microphones over {math.prod(rig.grid.shape):,} cells are too many to train on: "

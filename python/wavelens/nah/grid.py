@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks
+from wavelens._regions import Region, region_mask
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -42,6 +43,22 @@ class Grid:
             ny, nx = (_checks.count("shape", size) for size in shape)
         return cls(np.linspace(low[0], high[0], nx), np.linspace(low[1], high[1], ny), z)
 
+    @classmethod
+    def around(cls, positions: ArrayLike, z: float = 0.0) -> Self:
+        """The default grid for microphones at `positions` (M, 3).
+
+        It is `under` them, and wider on each side by the stand-off, up to one microphone spacing: that
+        is how far they see past their rim. Cells shrink where they would be wider than the stand-off.
+        """
+        inner, xyz = cls.under(positions, z), np.reshape(positions, (-1, 3))
+        standoff, cell = float(np.median(abs(xyz[:, 2] - z))), min(inner.steps)
+        margin, cell = min(standoff, 5 * cell), np.clip(standoff, cell / 2, cell)
+        x, y = (
+            np.linspace(axis[0] - margin, axis[-1] + margin, round((np.ptp(axis) + 2 * margin) / cell) + 1)
+            for axis in (inner.x, inner.y)
+        )
+        return cls(x, y, z)
+
     @property
     def shape(self) -> tuple[int, int]:
         """(ny, nx)."""
@@ -57,11 +74,27 @@ class Grid:
         return self.steps[0] * self.steps[1]
 
     @property
+    def areas(self) -> float:
+        return self.cell_area
+
+    def mask(self, region: Region, name: str = "region") -> NDArray[np.bool_]:
+        return region_mask({"y": self.y, "x": self.x}, region, name)
+
+    @property
     def points(self) -> NDArray[np.float64]:
         """The sources' positions, (ny·nx, 3), with x running fastest."""
         points = np.empty((*self.shape, 3))
         points[..., 0], points[..., 1], points[..., 2] = self.x, self.y[:, np.newaxis], self.z
         return points.reshape(-1, 3)
+
+    def touches(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which of `points` (..., 3) lie among the sources, where their field is infinite."""
+        among = self.on_plane(points)
+        for values, axis, step in zip(
+            (points[..., 1], points[..., 0]), (self.y, self.x), self.steps, strict=True
+        ):
+            among &= (values > axis.min() - step / 2) & (values < axis.max() + step / 2)
+        return among
 
     def on_plane(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Which of `points` (..., 3) lie in the grid's plane, to a thousandth of a cell."""

@@ -63,7 +63,7 @@ class Layers:
 
         if self.strength.ndim == 4 and len(self.strength) > 1:
             raise ValueError("these layers are for several frequencies; pick one, as in layers[0].plot()")
-        return figure_of(self[0], path, truth)
+        return figure_of(self[0], path, truth=truth)
 
     def _reference(self, truth: ArrayLike) -> Complexes:
         image = _checks.finite("truth", truth, complex_allowed=True)

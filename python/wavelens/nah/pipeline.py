@@ -1,7 +1,8 @@
-"""`reconstruct`: checks the options and runs the chosen solver on each frequency."""
+"""`reconstruct`: checks the options, screens the microphones and runs the solver on each frequency."""
 
 import warnings
-from dataclasses import asdict
+from collections.abc import Collection
+from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any
 
@@ -9,20 +10,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
-from wavelens._arrays import Reals
+from wavelens._arrays import Complexes, Reals
 from wavelens.nah import classical
+from wavelens.nah.air import air
+from wavelens.nah.classical import CRITERIA, Stopping, Weighting
+from wavelens.nah.faults import find_faults
 from wavelens.nah.grid import Grid
-from wavelens.nah.hologram import Hologram, describe_frequencies
+from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies
 from wavelens.nah.layers import Layers
 from wavelens.nah.neural import NETWORKS
-from wavelens.nah.propagator import DENSITY, SOUND_SPEED, Propagator
-from wavelens.nah.rig import Rig
+from wavelens.nah.propagator import Floor, Propagator
+from wavelens.nah.reliability import minor_fields
+from wavelens.nah.rig import check_geometry
 from wavelens.nah.solution import Solution
-from wavelens.nah.solvers import METHODS, Solver, account_for_choice
+from wavelens.nah.solvers import LEARNED, METHODS, ON_ANY_SURFACE, Options, Solver, account_for_choice
 from wavelens.nah.sources import Sources
-from wavelens.nah.spectrum import Spectrum
+from wavelens.nah.surface import Surface
 
-_BATCH_ENTRIES = 1 << 21  # of singular vectors and evidence tables held at once
+_BATCH_ENTRIES = 1 << 21  # of singular vectors, evidence tables and any stored G, held at once
 
 
 class ConvergenceWarning(UserWarning):
@@ -30,34 +35,46 @@ class ConvergenceWarning(UserWarning):
 
 
 def reconstruct(
-    hologram: Hologram,
-    grid: Grid,
+    hologram: Hologram | Measurement,
+    grid: Grid | Surface | ArrayLike | None = None,
     method: str = "auto",
     *,
-    regularization: ArrayLike | None = None,
+    regularization: ArrayLike | str | None = None,
     snr_db: ArrayLike | None = None,
+    correlation_length: float | None = None,
     tolerance: float | None = None,
     max_iterations: int | None = None,
     weights: str | PathLike[str] | None = None,
     device: str = "cpu",
-    sound_speed: float = SOUND_SPEED,
-    density: float = DENSITY,
+    faulty: Collection[int] | None = None,
+    floor: Floor | None = None,
+    temperature: float | None = None,
+    sound_speed: float | None = None,
+    density: float | None = None,
 ) -> Sources:
-    """Find the strengths q of monopoles on a grid that explain the pressures p at the microphones.
+    """Find the strengths q of monopoles on a surface that explain the pressures p at the microphones.
 
     Args:
-        hologram: The measurement.
-        grid: Where the sources lie.
+        hologram: The measurement. A `Recording` or `CrossSpectra` is split into its partial fields.
+        grid: Where the sources lie: a `Grid`, a `Surface` or points (N, 3). By default it is
+            `Grid.around` the microphones, at z = 0.
         method: "auto" is "prior-net", our trained network, wherever it is reliable, and otherwise
-            "ln". "vn" and "pnn" are the paper's Variational and Point Neuron Networks. The others
-            minimise ‖Gq − p‖² + λR(q): "ln" (least norm), "tsvd" (truncated SVD), "cs" (a few
-            points), "tv" (flat patches), "tgv" (smooth shapes), "cs-tv" and "cs-tgv" (compact patches).
-        regularization: λ, as a number or one for each frequency. By default the data decide.
+            "smooth" or "ln". "vn" and "pnn" are the paper's Variational and Point Neuron Networks. The
+            others minimise ‖Gq − p‖² + λR(q): "ln" (least norm), "tsvd" (truncated SVD), "smooth" (a
+            correlated Gaussian prior), "cs" (a few points), "tv" (flat patches), "tgv" (smooth shapes),
+            "cs-tv" and "cs-tgv" (compact patches).
+        regularization: λ, as a number or one for each frequency, or the rule that chooses it:
+            "evidence" (the default), "paper", and for "ln", "tsvd" and "smooth" also "gcv" or "l-curve".
         snr_db: The signal-to-noise ratio, as a hint. "prior-net" judges the noise for itself.
+        correlation_length: For "smooth", in metres. By default the data decide.
         tolerance, max_iterations: Where the iterative solvers stop; by default 1e-4 and 200,000.
         weights: A file from `wavelens.train`, to use in place of the shipped network.
         device: Where "prior-net" and "vn" run: "cpu", "cuda" or "cuda:N".
-        sound_speed, density: Of the air, in m/s and kg/m³.
+        faulty: The microphones to leave out, counted from 0. By default they are found from the data;
+            `()` keeps all.
+        floor: A rigid plane that reflects, such as ("y", -0.4): its normal axis and its place in metres.
+        temperature: Of the air, in °C. It sets the next two.
+        sound_speed, density: In m/s and kg/m³; by default 343 and 1.2.
 
     Example:
         >>> import wavelens as wl
@@ -67,39 +84,36 @@ def reconstruct(
         ('prior-net', (41, 41))
     """
     _checks.choice("method", method, METHODS)
-    rig = Rig.checked(
-        _checks.instance("hologram", hologram, Hologram).positions, _checks.instance("grid", grid, Grid)
-    )
+    sound_speed, density = air(temperature, sound_speed, density)
+    if isinstance(hologram, Measurement):
+        hologram = hologram.partial_fields()
+    hologram = _checks.instance("hologram", hologram, Hologram)
+    grid = _source_points(grid, hologram, method)
     G = Propagator.of(hologram.positions, grid.points, hologram.frequency, sound_speed, density)
-    pressure = np.atleast_2d(hologram.pressure)
-    if regularization is not None and snr_db is not None:
-        raise ValueError("regularization and snr_db both set the weight; give only one")
-    weight = _per_frequency("regularization", regularization, len(pressure), 0, np.inf)
-    snr = _per_frequency("snr_db", snr_db, len(pressure), -100, 400)
-    parameters: dict[str, Any] = {} if snr is None else {"snr_db": snr.tolist()}
-    stopping = _stopping(tolerance, max_iterations)
-    if method in classical.ITERATIVE:
-        parameters |= asdict(stopping)
-    else:
-        _checks.unused(method, tolerance=tolerance, max_iterations=max_iterations)
-    if method in ("pnn", *NETWORKS):
-        _checks.unused(method, regularization=regularization)
-    device = _checks.device(device)
-    if method not in ("auto", *NETWORKS):
-        _checks.unused(method, weights=weights, device=device != "cpu")
-    file = None if weights is None else _checks.path("weights", weights)
-    if file:
-        parameters["weights"] = str(file)
+    G = replace(G, probes=hologram.normals, floor=_floor(floor, G))
+    readings = hologram.readings(G.impedance)
 
-    solver = Solver(method, rig, weight, snr, stopping, file, device)
-    batch = max(_BATCH_ENTRIES // (len(G.receivers) * (len(G.receivers) + 256)), 2 * _core.get_threads())
-    batches = np.split(np.arange(len(pressure)), range(batch, len(pressure), batch))
-    parts, objections = zip(
-        *(solver(Spectrum.of(G[rows], pressure[rows]), rows) for rows in batches), strict=True
+    options = Options(
+        method,
+        _weighting(method, regularization, snr_db, len(readings)),
+        _stopping(method, tolerance, max_iterations),
+        None
+        if correlation_length is None
+        else _checks.positive("correlation_length", correlation_length, "metres"),
+        None if weights is None else _checks.path("weights", weights),
+        _checks.device(device),
     )
-    solution = Solution.gathered(list(zip(batches, parts, strict=True)), len(pressure))
+    _refuse_unused(options, G)
+    faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
+    good = ~np.isin(np.arange(len(G.receivers)), list(faults))
+    solver = Solver(G, grid, good, minor_fields(hologram, readings * good), options)
+    solution, methods, reasons = _in_batches(solver, readings)
+
+    parameters = _recorded(options, G.floor, faults)
+    if solution.length is not None:
+        parameters["correlation_length"] = solution.length.tolist()
     if method == "auto":
-        method, account = account_for_choice(np.concatenate(objections), np.ravel(hologram.frequency))
+        method, account = account_for_choice(methods, reasons, np.ravel(hologram.frequency))
         parameters |= account
     if not np.all(solution.converged):
         where = describe_frequencies(np.ravel(hologram.frequency)[~np.asarray(solution.converged)])
@@ -113,23 +127,84 @@ def reconstruct(
     def images(values: NDArray[Any]) -> Any:
         return shaped(values.reshape(*values.shape[:-1], *grid.shape))
 
-    strength = images(solution.strengths)
+    strength, error, layers = images(solution.strengths), solution.error, solution.layers
     return Sources(
         strength=strength,
-        strength_error=np.broadcast_to(np.nan, strength.shape)
-        if solution.error is None
-        else images(solution.error),
+        strength_error=np.broadcast_to(np.nan, strength.shape) if error is None else images(error),
         grid=grid,
         hologram=hologram,
         regularization=shaped(solution.weight),
         iterations=shaped(solution.iterations),
         converged=shaped(solution.converged),
-        sound_speed=float(sound_speed),
-        density=float(density),
+        sound_speed=sound_speed,
+        density=density,
         method=method,
         parameters=parameters,
-        layers=None if solution.layers is None else Layers(images(solution.layers), grid),
+        layers=Layers(images(layers), grid) if layers is not None and isinstance(grid, Grid) else None,
     )
+
+
+def _in_batches(solver: Solver, readings: Complexes) -> tuple[Solution, NDArray[np.str_], NDArray[np.str_]]:
+    G = solver.G
+    entries = len(G.receivers) * (len(G.receivers) + 256 + (0 if G.is_plain else len(G.sources)))
+    batch = max(_BATCH_ENTRIES // entries, 2 * _core.get_threads() if G.is_plain else 1)
+    batches = np.split(np.arange(len(readings)), range(batch, len(readings), batch))
+    parts, methods, reasons = zip(*(solver(readings[rows], rows) for rows in batches), strict=True)
+    solution = Solution.gathered(list(zip(batches, parts, strict=True)), len(readings))
+    return solution, np.concatenate(methods), np.concatenate(reasons)
+
+
+def _source_points(
+    grid: Grid | Surface | ArrayLike | None, hologram: Hologram, method: str
+) -> Grid | Surface:
+    if grid is None:
+        grid = Grid.around(hologram.positions)
+    elif not isinstance(grid, Grid | Surface):
+        if _checks.numbers("grid", grid).shape[1:] != (3,):
+            raise ValueError("grid must be a wavelens.Grid, a wavelens.Surface or points of shape (N, 3)")
+        grid = Surface(grid)
+    if isinstance(grid, Surface) and method not in ON_ANY_SURFACE:
+        raise ValueError(f"method={method!r} needs a wavelens.Grid; on other points use 'ln', 'tsvd' or 'cs'")
+    check_geometry(hologram.positions, grid)
+    return grid
+
+
+def _floor(floor: Any, G: Propagator) -> Floor | None:
+    if floor is None:
+        return None
+    if not isinstance(floor, tuple | list) or len(floor) != 2:
+        raise ValueError(f"floor must be an axis and a place in metres, such as ('y', -0.4); got {floor!r}")
+    axis, place = (
+        _checks.choice("the floor's axis", floor[0], ("x", "y", "z")),
+        _checks.number("floor", floor[1]),
+    )
+    heights = np.concatenate([G.receivers, G.sources])[:, "xyz".index(axis)] - place
+    if min(heights.max(), -heights.min()) > 1e-9 * np.ptp(heights):
+        raise ValueError(
+            f"the floor at {axis} = {place:g} m cuts through the array or the grid; move it or shrink "
+            "the grid"
+        )
+    return axis, place
+
+
+def _weighting(
+    method: str, regularization: ArrayLike | str | None, snr_db: ArrayLike | None, count: int
+) -> Weighting:
+    if method in LEARNED:
+        _checks.unused(method, regularization=regularization)
+    snr = _per_frequency("snr_db", snr_db, count, -100, 400)
+    if (
+        snr is not None
+        and regularization is not None
+        and not (isinstance(regularization, str) and regularization == "paper")
+    ):
+        raise ValueError("regularization and snr_db both set the weight; give only one")
+    if isinstance(regularization, str):
+        rules = CRITERIA[:2] if method in classical.ITERATIVE else CRITERIA
+        return Weighting(
+            None, snr, _checks.choice(f"for {method!r}, a rule for regularization", regularization, rules)
+        )
+    return Weighting(_per_frequency("regularization", regularization, count, 0, np.inf), snr)
 
 
 def _per_frequency(name: str, value: ArrayLike | None, count: int, low: float, high: float) -> Reals | None:
@@ -145,9 +220,48 @@ def _per_frequency(name: str, value: ArrayLike | None, count: int, low: float, h
     return np.full(count, values)
 
 
-def _stopping(tolerance: float | None, max_iterations: int | None) -> classical.Stopping:
-    default = classical.Stopping()
-    return classical.Stopping(
-        default.tolerance if tolerance is None else _checks.positive("tolerance", tolerance),
-        default.max_iterations if max_iterations is None else _checks.count("max_iterations", max_iterations),
+def _stopping(method: str, tolerance: float | None, max_iterations: int | None) -> Stopping:
+    if method not in classical.ITERATIVE:
+        _checks.unused(method, tolerance=tolerance, max_iterations=max_iterations)
+    return Stopping(
+        Stopping.tolerance if tolerance is None else _checks.positive("tolerance", tolerance),
+        Stopping.max_iterations
+        if max_iterations is None
+        else _checks.count("max_iterations", max_iterations),
     )
+
+
+def _refuse_unused(options: Options, G: Propagator) -> None:
+    method = options.method
+    if method not in ("auto", *NETWORKS):
+        _checks.unused(method, weights=options.weights, device=options.device != "cpu")
+    if method not in ("auto", "smooth"):
+        _checks.unused(method, correlation_length=options.length)
+    if method in LEARNED and not G.is_plain:
+        raise ValueError(
+            f"method={method!r} takes neither velocity probes nor a floor; use 'auto' or a classical one"
+        )
+
+
+def _named_faults(faulty: Collection[int], count: int) -> dict[int, str]:
+    indices = np.unique(
+        _checks.numbers("faulty", list(faulty) if isinstance(faulty, Collection) else [faulty])
+    )
+    if not np.isin(indices, np.arange(count)).all() or len(indices) == count:
+        raise ValueError(
+            f"faulty must name some, not all, of the microphones 0 to {count - 1}; got {faulty!r}"
+        )
+    return {int(index): "named as faulty" for index in indices}
+
+
+def _recorded(options: Options, floor: Floor | None, faults: dict[int, str]) -> dict[str, Any]:
+    weighting = options.weighting
+    given = {
+        "snr_db": None if weighting.snr_db is None else weighting.snr_db.tolist(),
+        "criterion": None if weighting.criterion == "evidence" else weighting.criterion,
+        "weights": options.weights and str(options.weights),
+        "floor": floor and list(floor),
+        "faulty": [list(fault) for fault in faults.items()] or None,
+    }
+    stopping = asdict(options.stopping) if options.method in classical.ITERATIVE else {}
+    return {name: value for name, value in given.items() if value is not None} | stopping

@@ -23,19 +23,20 @@ _MOBILITY = 3.0  # of the places, in cells², against that of the strengths
 
 def solve_point_neurons(spectrum: Spectrum, grid: Grid, snr_db: Reals | None) -> Solution:
     G, pressure = spectrum.G, spectrum.pressure
-    minimum = classical.solve_iterative(spectrum, "cs", None, snr_db, len(grid.x), classical.Stopping(1e-3))
-    start = classical.solve_spectral(spectrum, "ln", None, snr_db).strengths
+    weighting = classical.Weighting(snr_db=snr_db, criterion="paper")
+    weight = weighting.for_iterative(spectrum, "cs")
+    minimum = classical.solve_iterative(spectrum, "cs", weight, len(grid.x), classical.Stopping(1e-3))
+    start = classical.solve_spectral(spectrum, "ln", classical.Weighting(snr_db=snr_db)).strengths
     misfits, largest = pressure - G.radiate(minimum.strengths), spectrum.largest
-    assert minimum.weight is not None
     assert minimum.iterations is not None
     strengths, iterations = np.zeros_like(start), minimum.iterations
     for row in np.flatnonzero(start.any(1)):
         one, p = G[row : row + 1], pressure[row]
         neurons = points.fit(minimum.strengths[row].reshape(grid.shape), grid, one, p)
         if neurons is None or not points.explain(*neurons, p, _OVERFIT * misfits[row]):
-            neurons, iterations[row] = _descend(one, p, start[row], minimum.weight[row], largest[row], grid)
+            neurons, iterations[row] = _descend(one, p, start[row], weight[row], largest[row], grid)
         strengths[row] = points.share_out(neurons[0].sources, neurons[1], grid).ravel()
-    return Solution(strengths, minimum.weight, iterations)
+    return Solution(strengths, weight, iterations)
 
 
 def _descend(

@@ -1,6 +1,8 @@
 """The free-field model p = Gq, with G = jωρ·exp(−jkr)/(4πr) and q in m³/s."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,20 +10,28 @@ from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
+from wavelens.nah.air import DENSITY, SOUND_SPEED
 
-SOUND_SPEED = 343.0
-DENSITY = 1.2
+_MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
+
+
+Floor = tuple[str, float]  # the axis normal to a rigid plane, and the plane's place along it
 
 
 @dataclass(frozen=True)
 class Propagator:
     """G from N sources to M receivers at F frequencies. The core rebuilds it whenever it is needed,
-    which is faster than fetching it from memory."""
+    which is faster than fetching it from memory.
+
+    A receiver whose row of `probes` is not zero gives ρc times the particle velocity along it.
+    """
 
     receivers: Reals
     sources: Reals
     wavenumbers: Reals
     impedance: float  # ρc
+    probes: Reals | None = None
+    floor: Floor | None = None
 
     @classmethod
     def of(
@@ -37,35 +47,51 @@ class Propagator:
         return replace(self, wavenumbers=self.wavenumbers[frequencies])
 
     @property
-    def arguments(self) -> tuple[Reals, Reals, Reals, float]:
-        """What each function of the core begins with."""
-        return self.receivers, self.sources, self.wavenumbers, self.impedance
+    def is_plain(self) -> bool:
+        """Whether it is for microphones in free air."""
+        return self.probes is None and self.floor is None
+
+    @cached_property
+    def arguments(self) -> tuple[Reals, Reals, Reals, float, Complexes | None]:
+        """What the core's solvers begin with. They build a plain G themselves."""
+        table = None if self.is_plain else self.matrix()
+        return self.receivers, self.sources, self.wavenumbers, self.impedance, table
 
     def matrix(self, normals: Reals | None = None) -> Complexes:
-        """G as (F, M, N), or with `normals` (M, 3) its derivative along them."""
-        return _core.kernels.green(*self.arguments, normals, _core.get_threads())
+        """G as (F, M, N), or with `normals` (M, 3) the pressure's derivative along them."""
+        matrix = self._sum_over_images(_core.kernels.green, normals)
+        if self.probes is not None:
+            slopes = self._sum_over_images(_core.kernels.green, self.probes)
+            rows = self.probes.any(1)
+            matrix[:, rows] = slopes[:, rows] * (1j / self.wavenumbers)[:, np.newaxis, np.newaxis]
+        return matrix
 
     def radiate(self, strengths: Complexes) -> Complexes:
         """Gq, from (F, N) to (F, M)."""
-        return _core.kernels.radiate(*self.arguments, strengths, False, _core.get_threads())[..., 0]
+        if self.probes is None:
+            return self._sum_over_images(_core.kernels.radiate, strengths, False)[..., 0]
+        pressure, velocity = self.pressure_and_velocity(strengths)
+        return np.where(self.probes.any(1), self.impedance * (velocity * self.probes).sum(-1), pressure)
 
     def pressure_and_gradient(self, strengths: Complexes) -> tuple[Complexes, Complexes]:
-        """Gq as (F, M), and its gradient as (F, M, 3)."""
-        field = _core.kernels.radiate(*self.arguments, strengths, True, _core.get_threads())
+        """The pressure as (F, M), and its gradient as (F, M, 3)."""
+        field = self._sum_over_images(_core.kernels.radiate, strengths, True)
         return field[..., 0], field[..., 1:]
 
     def pressure_and_velocity(self, strengths: Complexes) -> tuple[Complexes, Complexes]:
-        """Gq as (F, M), and the particle velocity −∇p/(jωρ) as (F, M, 3)."""
+        """The pressure as (F, M), and the particle velocity −∇p/(jωρ) as (F, M, 3)."""
         pressure, gradient = self.pressure_and_gradient(strengths)
         return pressure, gradient * (1j / (self.wavenumbers * self.impedance))[:, None, None]
 
     @property
     def reversed(self) -> "Propagator":
-        """Gᵀ, which by reciprocity is G with the two ends swapped."""
+        """Gᵀ, which by reciprocity is G with the two ends swapped. Not for probes."""
         return replace(self, receivers=self.sources, sources=self.receivers)
 
     def back_propagate(self, pressure: Complexes) -> Complexes:
         """Gᴴp, from (F, M) to (F, N)."""
+        if (table := self.arguments[-1]) is not None:
+            return (pressure.conj()[:, np.newaxis] @ table)[:, 0].conj()
         return self.reversed.radiate(pressure.conj()).conj()
 
     def svd(self, precise: bool = False) -> tuple[Reals, Complexes]:
@@ -73,7 +99,38 @@ class Propagator:
 
         Values below 1e-8 of the largest are lost unless `precise` is set.
         """
+        if not precise and _MANY_RECEIVERS < len(self.receivers) <= len(self.sources):
+            values, vectors = zip(
+                *(left_svd(self[i : i + 1].matrix()[0]) for i in range(len(self.wavenumbers))), strict=True
+            )
+            return np.array(values), np.array(vectors)
         return _core.kernels.svd(*self.arguments, precise, _core.get_threads())
+
+    def _sum_over_images(self, kernel: Callable[..., Complexes], *options: Any) -> Complexes:
+        def of(sources: Reals) -> Complexes:
+            return kernel(
+                self.receivers, sources, self.wavenumbers, self.impedance, *options, _core.get_threads()
+            )
+
+        return (
+            of(self.sources)
+            if self.floor is None
+            else of(self.sources) + of(mirrored(self.sources, self.floor))
+        )
+
+
+def left_svd(matrix: Complexes) -> tuple[Reals, Complexes]:
+    """As `Propagator.svd`, for any one matrix (M, N), with K = M."""
+    from scipy.linalg import blas, eigh
+
+    squares, vectors = eigh(blas.zherk(1, matrix.T, trans=2), lower=False, driver="evd", check_finite=False)
+    return np.sqrt(np.maximum(squares[::-1], 0)), vectors.T[::-1].conj()
+
+
+def mirrored(points: Reals, floor: Floor) -> Reals:
+    images, axis = points.copy(), "xyz".index(floor[0])
+    images[..., axis] = 2 * floor[1] - points[..., axis]
+    return images
 
 
 def green_matrix(

@@ -3,20 +3,33 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens._arrays import Complexes, Flags
+from wavelens.nah.hologram import Hologram
 from wavelens.nah.neural import too_large
 from wavelens.nah.resampling import working_rig
 from wavelens.nah.rig import Rig
 from wavelens.nah.spectrum import Spectrum
 
 _MICROPHONES = 16, 1024
+_DENSE = 400  # microphones
 _STANDOFFS = 0.08, 7.0  # in microphone spacings
 _SPANS = 0.5, 2.2  # the grid's over the array's, along each axis
 _FEWEST_SPACINGS = 2.5  # across the array, and across the grid
 _HIGHEST_FREQUENCY = 4.0  # over the one that the array samples at half a wavelength
 _LOWEST_SNR_DB = 4.5
+_MOST_FIELDS, _WEAKEST_FIELD = 4, 0.01
 
 
-def objection_to_rig(rig: Rig) -> str:
+def choose(rig: Rig) -> tuple[str, str]:
+    """The method for this rig, and why."""
+    if objection := _objection_to_rig(rig):
+        return "ln", objection
+    if len(rig.positions) >= _DENSE:
+        return "smooth", "the scan is dense enough to need no learned prior"
+    return "prior-net", "the measurement is within the network's reliable range"
+
+
+def _objection_to_rig(rig: Rig) -> str:
     """Why the network should not be used on this rig at any frequency, or ""."""
     heights, array = rig.positions[:, 2] - rig.grid.z, rig.positions[:, :2]
     corners = np.sort([rig.grid.x[[0, -1]], rig.grid.y[[0, -1]]])
@@ -38,16 +51,31 @@ def objection_to_rig(rig: Rig) -> str:
     return "the grid is too large for the network" if too_large(working_rig(rig, "prior-net")) else ""
 
 
-def objections_to_data(rig: Rig, spectrum: Spectrum) -> NDArray[np.str_]:
-    """The same for each frequency."""
+def minor_fields(hologram: Hologram, readings: Complexes) -> Flags:
+    """A reverberant room leaves dozens of faint partial fields. They are not worth a network's time."""
+    minor, energy = np.zeros(len(readings), bool), (abs(readings) ** 2).sum(1)
+    if hologram.band is not None:
+        for frequency in np.unique(hologram.frequency):
+            rows = np.flatnonzero(hologram.frequency == frequency)
+            rows = rows[np.argsort(-energy[rows])]
+            minor[rows] = (np.arange(len(rows)) >= _MOST_FIELDS) | (
+                energy[rows] < _WEAKEST_FIELD * energy[rows].sum()
+            )
+    return minor
+
+
+def objections_to_data(rig: Rig, spectrum: Spectrum, minor: Flags) -> NDArray[np.str_]:
+    """Why the network should not be used on each row, or ""."""
     return np.select(
         [
             spectrum.G.wavenumbers * rig.spacing > _HIGHEST_FREQUENCY * np.pi,
             (spectrum.signal_shares()[1] < _LOWEST_SNR_DB) & spectrum.pressure.any(1),
+            minor,
         ],
         [
             f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples",
             "the measurement is mostly noise",
+            "some partial fields are faint",
         ],
         "",
     )

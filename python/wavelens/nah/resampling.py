@@ -12,6 +12,7 @@ from wavelens.nah.rig import Rig
 # The networks know square cells: the fewest, the usual and the most to a microphone spacing.
 _CELLS = {"prior-net": (3.6, 5.5, 7.5), "vn": (5.0, 5.7, 6.5)}
 _MOST_OBLONG = 1.25
+_MANY = 200  # microphones
 _BEYOND_ANY_LIMIT = 1_000_000
 
 
@@ -20,6 +21,8 @@ def working_rig(rig: Rig, network: str) -> Rig:
     (fewest, usual, most), (short, long) = _CELLS[network], sorted(rig.grid.steps)
     if fewest * long <= rig.spacing <= most * short and long <= _MOST_OBLONG * short:
         return rig
+    if len(rig.positions) > _MANY and network == "prior-net":
+        usual = 4.0  # half the work, for arrays that make it long
     axes = []
     for axis in (rig.grid.x, rig.grid.y):
         low, high = _edges(axis)[[0, -1]]

@@ -1,14 +1,15 @@
 """An array over a grid, described by the lengths that decide what can be resolved."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wavelens._arrays import Reals
 from wavelens.nah.grid import Grid
+from wavelens.nah.surface import Surface
 
 MOST_MICROPHONES = 10_000
 MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
@@ -18,21 +19,6 @@ MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 class Rig:
     positions: Reals
     grid: Grid
-
-    @classmethod
-    def checked(cls, positions: Reals, grid: Grid) -> Self:
-        microphones, cells = len(positions), len(grid.x) * len(grid.y)
-        if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
-            raise ValueError(
-                f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
-                f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
-            )
-        if (touching := np.flatnonzero(grid.on_plane(positions))).size:
-            raise ValueError(
-                f"microphone {touching[0]} lies on the source plane, z = {grid.z:g} m; "
-                "give the microphones their stand-off, or move the grid with z="
-            )
-        return cls(positions, grid)
 
     @property
     def cell(self) -> float:
@@ -44,16 +30,7 @@ class Rig:
 
     @cached_property
     def spacing(self) -> float:
-        """That of a regular array with as many microphones and the same outline; 0 for a line."""
-        from scipy.spatial import ConvexHull, QhullError
-
-        try:
-            hull = ConvexHull(self.positions[:, :2])
-        except QhullError:
-            return 0.0
-        # Pick's theorem: count = area/d² + perimeter/(2d) + 1.
-        area, perimeter, others = hull.volume, hull.area, len(self.positions) - 1
-        return float(perimeter / 2 + np.sqrt(perimeter**2 / 4 + 4 * area * others)) / (2 * others)
+        return spacing_of(self.positions)
 
     @cached_property
     def lattice(self) -> NDArray[np.intp] | None:
@@ -78,3 +55,35 @@ class Rig:
     def array(self) -> tuple[int, int] | None:
         """(rows, columns) of a regular array."""
         return None if self.lattice is None else (len(self.lattice), self.lattice.shape[1])
+
+
+def spacing_of(positions: Reals) -> float:
+    """That of a regular array in x and y with as many microphones and the same outline; 0 for a line."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        hull = ConvexHull(positions[:, :2])
+    except QhullError:
+        return 0.0
+    # Pick's theorem: count = area/d² + perimeter/(2d) + 1.
+    area, perimeter, others = hull.volume, hull.area, len(positions) - 1
+    return float(perimeter / 2 + np.sqrt(perimeter**2 / 4 + 4 * area * others)) / (2 * others)
+
+
+def check_geometry(positions: Reals, sources: Grid | Surface) -> None:
+    microphones, cells = len(positions), math.prod(sources.shape)
+    if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
+        raise ValueError(
+            f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
+            f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
+        )
+    if isinstance(sources, Surface):
+        if (touching := np.flatnonzero(sources.touches(positions))).size:
+            raise ValueError(
+                f"microphone {touching[0]} lies on a source; move the sources behind the surface"
+            )
+    elif (touching := np.flatnonzero(sources.on_plane(positions))).size:
+        raise ValueError(
+            f"microphone {touching[0]} lies on the source plane, z = {sources.z:g} m; "
+            "give the microphones their stand-off, or move the grid with z="
+        )

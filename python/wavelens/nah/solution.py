@@ -19,6 +19,7 @@ class Solution:
     converged: Flags | None = None
     error: Reals | None = None
     layers: Complexes | None = None
+    length: Reals | None = None  # of the prior's correlation
 
     @classmethod
     def gathered(cls, parts: list[tuple[NDArray[np.intp], Self]], count: int) -> Self:

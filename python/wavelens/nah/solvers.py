@@ -1,89 +1,136 @@
 """Turns a method's name and options into a solver, and lets "auto" choose for each frequency."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens._arrays import Reals
+from wavelens._arrays import Complexes, Flags, Reals
 from wavelens.nah import classical, reliability
+from wavelens.nah.classical import Stopping, Weighting
+from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import describe_frequencies
 from wavelens.nah.neural import NETWORKS, NetworkSolver
 from wavelens.nah.point_neurons import solve_point_neurons
+from wavelens.nah.propagator import Propagator
 from wavelens.nah.rig import Rig
+from wavelens.nah.smooth import SmoothSolver
 from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import Spectrum
+from wavelens.nah.surface import Surface
 
-METHODS = ("auto", *classical.SPECTRAL, *classical.ITERATIVE, "pnn", *NETWORKS)
+LEARNED = ("pnn", *NETWORKS)
+METHODS = ("auto", *classical.SPECTRAL, "smooth", *classical.ITERATIVE, *LEARNED)
+ON_ANY_SURFACE = ("auto", "ln", "tsvd", "cs")
 
 
 @dataclass(frozen=True)
-class Solver:
-    """`weight` and `snr_db`, if given, hold one value for each frequency."""
-
+class Options:
     method: str
-    rig: Rig
-    weight: Reals | None
-    snr_db: Reals | None
-    stopping: classical.Stopping
+    weighting: Weighting
+    stopping: Stopping
+    length: float | None
     weights: Path | None
     device: str
 
-    def __post_init__(self) -> None:
-        if self.method in NETWORKS or not self._objection:
-            _ = self._network  # its errors come before any work
 
-    def __call__(self, spectrum: Spectrum, rows: NDArray[np.intp]) -> tuple[Solution, NDArray[np.str_]]:
-        """The solution at the frequencies `rows`, and at each any reason why "auto" took "ln"."""
-        if self.method != "auto":
-            return self._solve(self.method, spectrum, rows), np.full(len(rows), "")
-        if self._objection:
-            return self._solve("ln", spectrum, rows), np.full(len(rows), self._objection)
-        objections = reliability.objections_to_data(self.rig, spectrum)
-        parts = [
-            (which, self._solve(method, spectrum[which], rows[which]))
-            for method, chosen in (("prior-net", objections == ""), ("ln", objections != ""))
-            if (which := np.flatnonzero(chosen)).size
-        ]
-        return Solution.gathered(parts, len(rows)), objections
+class Solver:
+    """Solves for the sources of `G` on `grid`, from the receivers that are `good`.
 
-    def _solve(self, method: str, spectrum: Spectrum, rows: NDArray[np.intp]) -> Solution:
-        weight, snr_db = (None if hint is None else hint[rows] for hint in (self.weight, self.snr_db))
-        if method in NETWORKS:
-            return self._network(spectrum, snr_db)
-        if method == "pnn":
-            return solve_point_neurons(spectrum, self.rig.grid, snr_db)
-        if method in classical.SPECTRAL:
-            return classical.solve_spectral(spectrum, method, weight, snr_db)
-        return classical.solve_iterative(
-            spectrum, method, weight, snr_db, len(self.rig.grid.x), self.stopping
+    `minor` marks the rows that "auto" may treat cheaply.
+    """
+
+    def __init__(
+        self, G: Propagator, grid: Grid | Surface, good: Flags, minor: Flags, options: Options
+    ) -> None:
+        self.whole, self.grid, self.good, self.minor, self.options = G, grid, good, minor, options
+        self.G = replace(G, receivers=G.receivers[good], probes=None if G.probes is None else G.probes[good])
+
+    def __call__(
+        self, readings: Complexes, rows: NDArray[np.intp]
+    ) -> tuple[Solution, NDArray[np.str_], NDArray[np.str_]]:
+        """For the frequencies `rows`: the solution, the method behind each row, and why "auto" took it."""
+        method, weighting, G, p = (
+            self.options.method,
+            self.options.weighting[rows],
+            self.G[rows],
+            readings[:, self.good],
         )
+        method, reason = self._choice if method == "auto" else (method, "")
+        methods, reasons = np.full(len(rows), method), np.full(len(rows), reason)
+        if method == "smooth":
+            return self._smooth(G, p, weighting), methods, reasons
+        spectrum = Spectrum.of(G, p)
+        if method == "vn" and not self.good.all():  # it needs a full array, so least norm fills the gaps
+            filled = self.whole[rows].radiate(classical.solve_spectral(spectrum, "ln", weighting).strengths)
+            spectrum = Spectrum.of(self.whole[rows], np.where(self.good, readings, filled))
+        if (self.options.method, method) != ("auto", "prior-net"):
+            return self._solve(method, spectrum, weighting), methods, reasons
+        objections = reliability.objections_to_data(self._rig, spectrum, self.minor[rows])
+        methods = np.where(objections == "", method, "ln")
+        parts = [
+            (which, self._solve(name, spectrum[which], weighting[which]))
+            for name in np.unique(methods)
+            for which in [np.flatnonzero(methods == name)]
+        ]
+        return Solution.gathered(parts, len(rows)), methods, np.where(objections == "", reason, objections)
+
+    def _solve(self, method: str, spectrum: Spectrum, weighting: Weighting) -> Solution:
+        if method in NETWORKS:
+            return self._network(spectrum, weighting.snr_db)
+        if method == "pnn":
+            return solve_point_neurons(spectrum, self._rig.grid, weighting.snr_db)
+        if method in classical.SPECTRAL:
+            return classical.solve_spectral(spectrum, method, weighting)
+        weight = weighting.for_iterative(spectrum, method)
+        return classical.solve_iterative(spectrum, method, weight, self.grid.shape[-1], self.options.stopping)
+
+    @cached_property
+    def _choice(self) -> tuple[str, str]:
+        """What "auto" takes on this rig, and why."""
+        weighting = self.options.weighting
+        if isinstance(self.grid, Surface):
+            return "ln", "the sources are not on a grid"
+        if weighting.weight is not None or weighting.criterion != "evidence":
+            return "ln", "regularization was given, which the network does not take"
+        if self.options.length is not None:
+            return "smooth", "correlation_length was given"
+        if not self.G.is_plain:
+            return "smooth", "the network knows neither velocity probes nor floors"
+        if self.options.weights:  # they may well have been trained for a rig that ours were not
+            return "prior-net", "weights were given"
+        return reliability.choose(self._rig)
+
+    @cached_property
+    def _rig(self) -> Rig:
+        assert isinstance(self.grid, Grid)
+        return Rig((self.whole if self.options.method == "vn" else self.G).receivers, self.grid)
 
     @cached_property
     def _network(self) -> NetworkSolver:
-        name = "prior-net" if self.method == "auto" else self.method
-        return NetworkSolver(name, self.rig, self.weights, self.device)
+        name = "vn" if self.options.method == "vn" else "prior-net"
+        return NetworkSolver(name, self._rig, self.options.weights, self.options.device)
 
     @cached_property
-    def _objection(self) -> str:
-        if self.method != "auto":
-            return "another method was asked for"
-        if self.weight is not None:
-            return "regularization was given, which the network does not take"
-        # Users' own weights may well have been trained for a rig that ours were not.
-        return "" if self.weights else reliability.objection_to_rig(self.rig)
+    def _smooth(self) -> SmoothSolver:
+        rig = self._rig
+        spacing = rig.spacing or max(np.ptp(rig.grid.x), np.ptp(rig.grid.y)) / len(rig.positions)
+        return SmoothSolver(rig.grid, spacing, self.options.length)
 
 
-def account_for_choice(objections: NDArray[np.str_], frequency: Reals) -> tuple[str, dict[str, object]]:
+def account_for_choice(
+    methods: NDArray[np.str_], reasons: NDArray[np.str_], frequency: Reals
+) -> tuple[str, dict[str, object]]:
     """What "auto" ran, and the parameters that say where and why."""
-    methods = ["ln" if objection else "prior-net" for objection in objections]
-    reasons = []
-    for objection in np.unique(objections):
-        reason = str(objection) or "the measurement is within the network's reliable range"
-        if (objections != objection).any():
-            where = describe_frequencies(frequency[objections == objection])
-            reason = f"at {where} {reason} ({'ln' if objection else 'prior-net'})"
-        reasons.append(reason)
-    return "+".join(sorted(set(methods), reverse=True)), {"methods": methods, "reason": "; ".join(reasons)}
+    said = [
+        f"at {describe_frequencies(frequency[reasons == reason])} {reason} ({methods[reasons == reason][0]})"
+        if (reasons != reason).any()
+        else str(reason)
+        for reason in dict.fromkeys(reasons)
+    ]
+    return "+".join(sorted(set(methods), reverse=True)), {
+        "methods": methods.tolist(),
+        "reason": "; ".join(said),
+    }

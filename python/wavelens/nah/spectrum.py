@@ -19,6 +19,7 @@ _NOISE_SHARES = 10 ** (-np.arange(8, 100, 3) / 10)
 # A residual may be mostly noise. Lower levels would gain nothing: a network has fitted the strong modes
 # already, so the evidence against signal is strong where there is none.
 _RESIDUAL_NOISE_SHARES = 10 ** (-np.arange(-3, 60, 3) / 10)
+_FINE_NOISE_SHARES = 10 ** (-np.arange(8, 100) / 10)
 _DECAYS = np.array([0, 0.25, 0.5, 1, 1.5, 2.5])
 
 
@@ -68,43 +69,74 @@ class Spectrum:
         return self.G.back_propagate(np.einsum("fk,fkm->fm", self.projection * gains, self.vectors))
 
     def signal_shares(self, noise_shares: Reals = _NOISE_SHARES) -> tuple[Reals, Reals]:
-        """The share of each mode that is signal, (F, K), and the SNR at the microphones in dB, (F,).
-
-        Mode i is taken to have the variance σ²(sᵢ^(2 + 2γ) + ε), and γ and ε are weighted by their
-        marginal likelihood. White sources have γ = 0. Extended ones put less into the weak modes,
-        and fixing γ = 0 for them would mistake noise for signal and double the error.
-        """
-        microphones, rank = self.pressure.shape[1], self.values.shape[1]
-        total = (abs(self.pressure) ** 2).sum(1, keepdims=True)
-        energies = np.divide(
-            abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0
-        )
-        signal = self._squares[:, np.newaxis, np.newaxis] ** (1 + _DECAYS[:, np.newaxis, np.newaxis])
-        noise = signal.sum(-1) / microphones * noise_shares  # (F, decays, levels)
-        precision = 1 / (signal + noise[..., np.newaxis])
-        scale = np.einsum("fdlk,fk->fdl", precision, energies)
-        if rank < microphones:  # the part of p that no source can produce
-            scale += np.maximum(1 - energies.sum(1), 0)[:, np.newaxis, np.newaxis] / noise
-        evidence = (
-            np.log(precision).sum(-1) - (microphones - rank) * np.log(noise) - microphones * np.log(scale)
-        )
+        """The share of each mode that is signal, (F, K), and the SNR at the microphones in dB, (F,)."""
+        evidence, noise, precision, scale = self._models(_DECAYS, noise_shares)
         belief = np.exp(evidence - evidence.max((1, 2), keepdims=True))
         belief /= belief.sum((1, 2), keepdims=True)
         shares = 1 - np.einsum("fdl,fdlk->fk", belief * noise, precision)
         return np.maximum(shares, 0), -10 * np.log10((belief * scale * noise).sum((1, 2)))
 
-    def best_weight(self, truncate: bool) -> Reals:
-        """The λ whose solution is closest to the posterior mean, and so has the least expected error."""
-        squares = self._squares[:, np.newaxis]
-        weights = 10.0 ** np.arange(LOWEST, HIGHEST, 0.1)
-        passed = (
-            squares > weights[:, np.newaxis] if truncate else squares / (squares + weights[:, np.newaxis])
+    def white_prior(self) -> tuple[Reals, Reals]:
+        """For sources of equal variance: the highest log marginal likelihood (F,), and its λ."""
+        evidence, noise = (table[:, 0] for table in self._models(_DECAYS[:1], _FINE_NOISE_SHARES)[:2])
+        return evidence.max(1), noise[np.arange(len(noise)), evidence.argmax(1)] * self.largest**2
+
+    def _models(self, decays: Reals, noise_shares: Reals) -> tuple[Reals, Reals, Reals, Reals]:
+        """The log marginal likelihood, ε, each mode's precision and σ², as (F, decays, levels, ...).
+
+        Mode i is taken to have the variance σ²(sᵢ^(2 + 2γ) + ε). White sources have γ = 0. Extended
+        ones put less into the weak modes, and fixing γ = 0 for them would mistake noise for signal and
+        double the error.
+        """
+        microphones, rank = self.pressure.shape[1], self.values.shape[1]
+        energies, outside = self._energies
+        signal = self._squares[:, np.newaxis, np.newaxis] ** (1 + decays[:, np.newaxis, np.newaxis])
+        noise = signal.sum(-1) / microphones * noise_shares
+        precision = 1 / (signal + noise[..., np.newaxis])
+        scale = np.einsum("fdlk,fk->fdl", precision, energies) + outside[..., np.newaxis] / noise
+        evidence = (
+            np.log(precision).sum(-1) - (microphones - rank) * np.log(noise) - microphones * np.log(scale)
         )
-        miss = (passed - self.signal_shares()[0][:, np.newaxis]) ** 2
-        error = np.einsum("flk,fk->fl", miss, abs(self.projection) ** 2 / self._squares)
-        return weights[error.argmin(1)] * self.largest**2
+        return evidence, noise, precision, scale
+
+    def best_weight(self, criterion: str, truncate: bool) -> Reals:
+        """λ (F,) by "evidence", "gcv" or "l-curve"."""
+        squares, (energies, outside) = self._squares[:, np.newaxis], self._energies
+        weights = 10.0 ** np.arange(LOWEST, HIGHEST, 0.1)[:, np.newaxis]
+        passed = (squares > weights) * 1.0 if truncate else squares / (squares + weights)
+        if criterion == "evidence":  # closest to the posterior mean, which is the least expected error
+            miss = (passed - self.signal_shares()[0][:, np.newaxis]) ** 2
+            cost = np.einsum("flk,fk->fl", miss, energies / self._squares)
+        elif criterion == "gcv":
+            freedom = self.pressure.shape[1] - passed.sum(-1)
+            misfit = np.einsum("flk,fk->fl", (1 - passed) ** 2, energies) + outside
+            # With fewer than two modes left to judge by, the score is chance.
+            cost = np.where(
+                freedom >= min(2, self.pressure.shape[1] / 2), misfit / np.maximum(freedom, 0.5) ** 2, np.inf
+            )
+        else:
+            cost = -_curvature(squares, weights, energies, outside)
+        return weights[cost.argmin(1), 0] * self.largest**2
+
+    @cached_property
+    def _energies(self) -> tuple[Reals, Reals]:
+        """The share of ‖p‖² in each mode (F, K), and the share that no source can produce (F, 1)."""
+        total, rank = (abs(self.pressure) ** 2).sum(1, keepdims=True), self.values.shape[1]
+        energies = np.divide(
+            abs(self.projection) ** 2, total, out=np.ones_like(self.values) / rank, where=total > 0
+        )
+        return energies, np.maximum(1 - energies.sum(1, keepdims=True), 0) * (rank < self.pressure.shape[1])
 
     @property
     def _squares(self) -> Reals:
         """(s/s_max)², no smaller than the fast SVD can tell."""
         return np.maximum((self.values / self.values[:, :1]) ** 2, 1e-15)
+
+
+def _curvature(squares: Reals, weights: Reals, energies: Reals, outside: Reals) -> Reals:
+    """Of log ‖q‖² against log ‖Gq − p‖² for least norm, in closed form, as (F, weights)."""
+    inverse, weight = 1 / (squares + weights), weights[:, 0]
+    misfit = np.einsum("flk,fk->fl", (weights * inverse) ** 2, energies) + outside
+    size, fall = (np.einsum("flk,fk->fl", squares * inverse**power, energies) for power in (2, 3))
+    slope = weight * size / misfit
+    return slope * (size / (2 * weight * fall) - 1 - slope) / (1 + slope**2) ** 1.5

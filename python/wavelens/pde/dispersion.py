@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from wavelens import _checks
 from wavelens._arrays import Reals
+from wavelens._regions import Interval, Region, region_mask
 from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.pde.adaptive.method import Options, identify_adaptive, open_rows
 from wavelens.pde.adaptive.rows import MovieRows
-from wavelens.pde.selection import Interval, Region, Selection, recorded_limits, region_mask
+from wavelens.pde.selection import Selection, recorded_limits
 from wavelens.pde.wavefield import Wavefield
 
 BAND_MAPS = ("speed", "speed_error", "attenuation")

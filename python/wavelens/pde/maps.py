@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from wavelens import _checks
 from wavelens._arrays import Reals
+from wavelens._regions import Region, region_mask
 from wavelens._result import Result
 from wavelens._version import __version__
 from wavelens.pde import plates
 from wavelens.pde.equations import NAMES, PROPERTIES, Equation
 from wavelens.pde.findings import Findings, find
-from wavelens.pde.selection import Region, region_mask
 from wavelens.pde.terms import ByTerm
 
 
@@ -125,6 +125,30 @@ class Maps(Result):
         dispersion = self.parameters.get("group_to_phase") if self.equation == "plate" else None
         constants = plates.constants(material, youngs_modulus, density, poisson_ratio, known is not None)
         return plates.thickness(speed, self.frequency, constants, reference, theory, dispersion)
+
+    def bending_stiffness(
+        self,
+        material: str | None = None,
+        *,
+        youngs_modulus: float | None = None,
+        density: float | None = None,
+        poisson_ratio: float | None = None,
+    ) -> Reals:
+        """A plate's Eh³/(12(1 − ν²)) in N·m, with h from `thickness`.
+
+        Where the material is unknown, `coefficients["biharmonic(u)"]` is this over the mass per area.
+        """
+        given: dict[str, Any] = {
+            "youngs_modulus": youngs_modulus,
+            "density": density,
+            "poisson_ratio": poisson_ratio,
+        }
+        constants = plates.constants(material, **given)
+        return (
+            constants.youngs_modulus
+            * self.thickness(material, **given) ** 3
+            / (12 * (1 - constants.poisson_ratio**2))
+        )
 
     def findings(
         self, baseline: "Maps | None" = None, *, quantity: str | None = None, min_change: float = 0.02

@@ -4,18 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from wavelens import _checks
+from wavelens._regions import Interval, Region
 from wavelens.pde.adaptive.method import Options, identify_adaptive
 from wavelens.pde.assemble import median_filled
+from wavelens.pde.imaged.method import Imaged, identify_imaged
 from wavelens.pde.maps import Maps
 from wavelens.pde.published import identify_published
-from wavelens.pde.selection import Interval, Region, Selection, recorded_limits
+from wavelens.pde.selection import Selection, recorded_limits
 from wavelens.pde.wavefield import Wavefield
 
 METHODS = ("adaptive", "stencil", "weak")
 
 
 def identify(
-    field: Wavefield,
+    field: Wavefield | Imaged,
     method: str = "adaptive",
     *,
     band: Interval | None = None,
@@ -34,7 +36,8 @@ def identify(
     """Find the equation that a wavefield obeys at each pixel, and map the material's properties.
 
     Args:
-        field: The scan.
+        field: The scan. Or the `Sources` of a plate at several frequencies, for which only `band`,
+            `region` and `fill` apply.
         method: "adaptive" measures the noise and the waves, and needs no tuning. "stencil" (for clean
             data) and "weak" (for noisy data) are the methods of Liu et al. (2023).
         band: Use only these frequencies, (low, high) in Hz.
@@ -62,15 +65,28 @@ def identify(
         u_t + u*u_x - 0.1 u_xx = 0
     """
     _checks.choice("method", method, METHODS)
-    selection = Selection.of(field, region, time_gate, band)
-    if method == "adaptive":
+    if isinstance(field, Imaged):
+        given = {
+            "method": method != "adaptive",
+            "time_gate": time_gate,
+            "terms": terms,
+            "extra_terms": extra_terms,
+        }
+        given |= {
+            "equation": equation not in (None, "plate"),
+            "anisotropic": anisotropic,
+            "wavenumbers": wavenumbers,
+        }
+        _checks.unused("imaged", signs=signs, threshold=threshold, stride=stride, **given)
+        maps = identify_imaged(field, region, band)
+    elif method == "adaptive":
         _checks.unused(
             method, signs=terms if isinstance(terms, Mapping) else signs, threshold=threshold, stride=stride
         )
-        names = None if isinstance(terms, Mapping) else terms
-        maps = identify_adaptive(
-            field, selection, Options(names, extra_terms, equation, anisotropic, wavenumbers)
+        options = Options(
+            None if isinstance(terms, Mapping) else terms, extra_terms, equation, anisotropic, wavenumbers
         )
+        maps = identify_adaptive(field, Selection.of(field, region, time_gate, band), options)
     else:
         _checks.unused(
             method,
@@ -79,6 +95,7 @@ def identify(
             anisotropic=anisotropic,
             wavenumbers=wavenumbers,
         )
+        selection = Selection.of(field, region, time_gate, band)
         maps = identify_published(field, method, selection, terms, signs, threshold, stride)
     recorded = recorded_limits(band=band, time_gate=time_gate, wavenumbers=wavenumbers)
     maps = replace(maps, parameters=maps.parameters | recorded)

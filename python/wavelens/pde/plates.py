@@ -36,6 +36,7 @@ class Constants:
 
     shear_speed: float | None
     poisson_ratio: float
+    youngs_modulus: float = np.nan
 
 
 def constants(
@@ -65,7 +66,9 @@ def constants(
         return Constants(None, nu)
     modulus = _checks.positive("youngs_modulus", values["youngs_modulus"], "Pa")
     return Constants(
-        float(np.sqrt(modulus / (2 * (1 + nu) * _checks.positive("density", values["density"], "kg/m³")))), nu
+        float(np.sqrt(modulus / (2 * (1 + nu) * _checks.positive("density", values["density"], "kg/m³")))),
+        nu,
+        modulus,
     )
 
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from wavelens import _checks
 from wavelens._arrays import Flags
+from wavelens._regions import Interval, Region, region_mask, within
 from wavelens.pde.wavefield import Wavefield
-
-Interval = tuple[float, float]
-Region = Mapping[str, Interval] | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -104,45 +102,13 @@ def centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> flo
     return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan
 
 
-def _within(positions: NDArray[Any], limits: Interval) -> Flags:
-    slack = (
-        1e-6 * np.ptp(positions) / len(positions)
-    )  # a limit typed as a multiple of the step includes that sample
-    return (positions >= limits[0] - slack) & (positions <= limits[1] + slack)
-
-
-def region_mask(
-    coordinates: Mapping[str, NDArray[np.float64]], region: Region | None, name: str = "region"
-) -> Flags:
-    """The pixels of a region, which is None for all, limits along some axes, or a mask."""
-    space, shape = "".join(coordinates), tuple(map(len, coordinates.values()))
-    inside = np.ones(shape, bool)
-    if isinstance(region, Mapping):
-        for axis, limits in region.items():
-            positions = coordinates[_checks.choice(f"an axis of {name}", axis, list(space))]
-            kept = _within(positions, _checks.interval(f"{name}[{axis!r}]", limits, "metres"))
-            if not kept.any():
-                raise ValueError(
-                    f"{name}[{axis!r}]={limits} misses the scan, which spans 0 to {positions[-1]:g} m"
-                )
-            np.moveaxis(inside, space.index(axis), 0)[~kept] = False
-    elif region is not None:
-        inside = np.array(region)
-        if inside.dtype != bool or inside.shape != shape or not inside.any():
-            raise ValueError(
-                f"{name} must be like {{'x': (low, high)}}, or a boolean {space} mask of shape {shape} "
-                f"with a true pixel; got {inside.dtype} values of shape {inside.shape}"
-            )
-    return inside
-
-
 def _gate(field: Wavefield, time_gate: Interval | None) -> slice:
     if time_gate is None:
         return slice(None)
     if field.frequency is not None:
         raise ValueError("time_gate needs a movie, but this field is harmonic; leave it out")
     times = field.dt * np.arange(len(field.u))
-    kept = np.flatnonzero(_within(times, _checks.interval("time_gate", time_gate, "seconds")))
+    kept = np.flatnonzero(within(times, _checks.interval("time_gate", time_gate, "seconds")))
     if not kept.size:
         raise ValueError(f"time_gate={time_gate} misses the record, which spans 0 to {times[-1]:g} s")
     return slice(kept[0], kept[-1] + 1)

@@ -8,8 +8,9 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from wavelens.io.atomic import replacing
-from wavelens.nah import Layers, Sources
+from wavelens.nah import Bands, Layers, Sources
 from wavelens.pde import Dispersion, Maps, Wavefield
+from wavelens.plot.bands import draw_bands
 from wavelens.plot.dispersion import draw_dispersion
 from wavelens.plot.layers import draw_layers
 from wavelens.plot.maps import draw_maps
@@ -17,6 +18,7 @@ from wavelens.plot.sources import draw_sources
 from wavelens.plot.wavefield import draw_wavefield
 
 _DRAW: dict[type, Any] = {
+    Bands: draw_bands,
     Dispersion: draw_dispersion,
     Layers: draw_layers,
     Maps: draw_maps,
@@ -25,7 +27,7 @@ _DRAW: dict[type, Any] = {
 }
 
 
-def figure_of(subject: object, path: str | PathLike[str] | None, *details: Any) -> Figure:
+def figure_of(subject: object, path: str | PathLike[str] | None, **options: Any) -> Figure:
     if path is None:
         from matplotlib import pyplot
 
@@ -33,7 +35,7 @@ def figure_of(subject: object, path: str | PathLike[str] | None, *details: Any) 
     else:  # kept out of pyplot, so that hundreds of scans leave no figures open
         check_format(path)
         figure = Figure(layout="constrained")
-    figure.set_size_inches(_DRAW[type(subject)](figure, subject, *details))
+    figure.set_size_inches(_DRAW[type(subject)](figure, subject, **options))
     if path is not None:
         write(figure, path)
     return figure

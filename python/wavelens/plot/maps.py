@@ -20,7 +20,7 @@ _REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose"]
 def draw_maps(figure: FigureBase, maps: Maps) -> Size:
     shown = {f"{name.capitalize()} ({unit})": getattr(maps, name) for name, (unit, _) in PROPERTIES.items()}
     shown = {label: values for label, values in shown.items() if np.nan_to_num(values).any()}
-    main = len(shown) > 0 and maps.method == "adaptive"
+    main = len(shown) > 0 and maps.method in ("adaptive", "imaged")
     if main:
         name = main_quantity(maps)
         unit, scale = length_unit(maps.coordinates)

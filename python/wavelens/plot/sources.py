@@ -1,48 +1,64 @@
 """The figure of `Sources`."""
 
+from typing import Any
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
+from wavelens._arrays import Complexes
 from wavelens.nah import Sources
-from wavelens.plot.panels import Size, length_unit, panels, quantity
+from wavelens.nah.radiation import decibels
+from wavelens.plot.levels import LevelMaps, amplitude_of
+from wavelens.plot.panels import Size, panels
+
+SHAPE_STYLE: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -1, "vmax": 1}
 
 
-def draw_sources(figure: FigureBase, sources: Sources) -> Size:
-    """The vibration at the loudest frequency, and the power spectrum if there are several."""
-    frequency, power = np.ravel(sources.frequency), np.ravel(sources.power)
-    loudest = power.argmax()
-    velocity = sources.velocity.reshape(-1, *sources.grid.shape)[loudest]
-    peak = velocity.flat[abs(velocity).argmax()] or 1.0
-    coordinates = {"y": sources.grid.y, "x": sources.grid.x}
-    error = sources.strength_error.reshape(-1, *sources.grid.shape)[loudest] / (2 * sources.grid.cell_area)
-    has_error = bool(np.isfinite(error).all())
-
-    axes, size = panels(figure, 2 + has_error + (len(frequency) > 1))
-    quantity(
-        axes[0], abs(velocity), coordinates, "Surface velocity (m/s), and microphones", cmap="magma", vmin=0
+def draw_sources(
+    figure: FigureBase, sources: Sources, frequency: float | None = None, **options: Any
+) -> Size:
+    """One field's level, shape and error, and the power spectrum if there are several frequencies."""
+    maps, row, (amplitudes, label) = (
+        LevelMaps(sources, **options),
+        sources.loudest(frequency),
+        amplitude_of(sources),
     )
-    x, y = length_unit(coordinates)[1] * sources.hologram.positions[:, :2].T
-    axes[0].plot(
-        x,
-        y,
-        "o",
-        color="w",
-        markeredgecolor="0.3",
-        markersize=2.5,
-        markeredgewidth=0.4,
-        scalex=False,
-        scaley=False,
-    )
-    shape = (velocity / peak).real
-    quantity(axes[1], shape, coordinates, "Shape at the moment of the peak", cmap="RdBu_r", vmin=-1, vmax=1)
+    strength, error = (x.reshape(amplitudes.shape)[row] for x in (sources.strength, sources.strength_error))
+    has_error, has_spectrum = bool(np.isfinite(error).all()), bool(np.ptp(sources.frequency))
+
+    axes, size = panels(figure, 2 + has_error + has_spectrum)
+    drawn = {label: maps.draw(axes[0], abs(amplitudes[row]))}
+    drawn["Shape at the moment of the peak"] = maps.paint(axes[1], peak_first(strength).real, **SHAPE_STYLE)
     if has_error:
-        quantity(axes[2], error, coordinates, "Standard error of the velocity (m/s)", vmin=0)
-    if len(frequency) > 1:
-        order = frequency.argsort()
-        level = 10 * np.log10(np.where(power > 0, power, np.nan) / 1e-12)
-        axes[-1].plot(frequency[order], level[order], ".-", markersize=3)
-        axes[-1].set(xlabel="frequency (Hz)")
-        axes[-1].set_title("Sound power (dB re 1 pW)", fontsize="medium")
-    method = sources.parameters["methods"][loudest] if "methods" in sources.parameters else sources.method
-    figure.suptitle(f"Sources at {frequency[loudest]:g} Hz, by {method}")
+        drawn["Standard error (% of the peak)"] = maps.paint(
+            axes[2], 100 * error / (abs(strength).max() or 1), vmin=0
+        )
+    for panel, (title, colours) in zip(axes, drawn.items(), strict=False):
+        panel.set_title(title, fontsize="medium")
+        figure.colorbar(colours, cax=panel.inset_axes((1.03, 0, 0.05, 1)))
+    if has_spectrum:
+        _draw_spectrum(axes[-1], sources)
+    method = sources.parameters["methods"][row] if "methods" in sources.parameters else sources.method
+    figure.suptitle(f"Sources at {np.ravel(sources.frequency)[row]:.5g} Hz, by {method}")
     return size
+
+
+def peak_first(strength: Complexes) -> Complexes:
+    """Scaled and turned so that the strongest source has the value 1."""
+    return strength / (strength.flat[abs(strength).argmax()] or 1.0)
+
+
+def _draw_spectrum(axes: Axes, sources: Sources) -> None:
+    frequency, rows = np.unique(sources.frequency, return_inverse=True)
+    # The partial fields of a recording lie at uneven frequencies, and do not make a curve.
+    style = ".-" if sources.hologram.band is None else "."
+    axes.plot(
+        frequency, decibels(np.bincount(rows, np.ravel(sources.power)).astype(float)), style, markersize=3
+    )
+    low, high = axes.get_xlim()
+    for span in ((low, sources.support.lowest), (sources.support.highest, high)):
+        if span[0] < span[1]:
+            axes.axvspan(*np.clip(span, low, high), color="0.9", zorder=0)
+    axes.set(xlabel="frequency (Hz); grey is outside the array's range", xlim=(low, high))
+    axes.set_title("Sound power (dB re 1 pW)", fontsize="medium")

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from wavelens._arrays import Reals
+from wavelens.nah.air import SOUND_SPEED
 from wavelens.nah.grid import Grid
-from wavelens.nah.propagator import SOUND_SPEED
 from wavelens.nah.rig import Rig
 
 Rigs = Callable[[Generator, int], list[tuple[Rig, float]]]

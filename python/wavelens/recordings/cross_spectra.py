@@ -1,0 +1,173 @@
+"""Cross-spectral matrices, and the holograms in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wavelens import _checks
+from wavelens._arrays import Complexes, Reals
+from wavelens._regions import Interval
+from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies, in_our_convention
+from wavelens.recordings import partial
+from wavelens.recordings.channels import Channels, checked_references
+from wavelens.recordings.lines import Lines
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class CrossSpectra(Measurement):
+    """The mean of ppᴴ over C channels, at F frequencies.
+
+    Args:
+        matrix: (F, C, C) or (C, C), in Pa². Entry (i, j) is pᵢ times the conjugate of pⱼ, and the
+            diagonal holds each line's squared amplitude, not a density.
+        positions, references, normals: As in `Recording`.
+        frequency: (F,) or a number, in Hz.
+        convention: "+jwt" if time goes as exp(+jωt), as for NumPy's FFT; "-jwt" for the opposite, or for
+            a matrix with the conjugate on pᵢ, as `scipy.signal.csd` has it.
+        rms: Whether the amplitudes are rms values. By default they are peak values.
+        averages: How many independent ones went into it, if that is known. It tells noise from signal.
+
+    Example:
+        >>> p = np.array([1, 1j])
+        >>> CrossSpectra(np.outer(p, p.conj()), [[0, 0, 0.05], [0.1, 0, 0.05]], 1000).partial_fields()
+        <Hologram 2 microphones, 1000 Hz>
+    """
+
+    matrix: Complexes
+    channels: Channels
+    lines: Lines
+    averages: float
+    subtracted: Complexes | None
+
+    def __init__(
+        self,
+        matrix: ArrayLike,
+        positions: ArrayLike,
+        frequency: ArrayLike,
+        *,
+        references: Sequence[int] = (),
+        normals: ArrayLike | None = None,
+        convention: str = "+jwt",
+        rms: bool = False,
+        averages: float | None = None,
+    ) -> None:
+        values = _checks.finite("matrix", matrix, complex_allowed=True)
+        f = _checks.positives("frequency", frequency, "Hz").ravel()
+        values = values[np.newaxis] if values.ndim == 2 else values
+        if values.ndim != 3 or values.shape != (len(f), values.shape[2], values.shape[2]) or not values.size:
+            raise ValueError(f"matrix must have shape ({len(f)}, channels, channels), got {values.shape}")
+        if abs(values - values.conj().swapaxes(1, 2)).max() > 1e-4 * abs(values).max():
+            raise ValueError("matrix must equal its conjugate transpose; fill in both triangles")
+        if values.any() and not np.einsum("fcc->", values).real > 0:
+            raise ValueError(
+                "matrix has no positive diagonal; holography needs the auto-spectra, so keep them"
+            )
+        vars(self).update(
+            matrix=in_our_convention(values, convention) * (2 if rms else 1),
+            channels=Channels.of(values.shape[1], positions, references, normals),
+            lines=Lines(f),
+            averages=np.inf if averages is None else _checks.positive("averages", averages),
+            subtracted=None,
+        )
+
+    @classmethod
+    def measured(
+        cls,
+        matrix: Complexes,
+        channels: Channels,
+        frequency: Reals,
+        averages: float,
+        step: float,
+        band: Interval,
+    ) -> Self:
+        """For lines `step` Hz apart, which account for all the sound in `band`."""
+        spectra = object.__new__(cls)
+        lines = Lines(frequency, step, band)
+        vars(spectra).update(
+            matrix=matrix, channels=channels, lines=lines, averages=averages, subtracted=None
+        )
+        return spectra
+
+    @property
+    def frequency(self) -> Reals:
+        return self.lines.frequency
+
+    @property
+    def positions(self) -> Reals:
+        return self.channels.positions
+
+    @property
+    def spectra(self) -> Reals:
+        """Each channel's squared peak amplitude on each line, (F, C)."""
+        return np.einsum("fcc->fc", self.matrix).real
+
+    def minus(self, background: "CrossSpectra") -> Self:
+        """Without the sound that `background` measured while the source was off."""
+        other = _checks.instance("background", background, CrossSpectra)
+        if other.matrix.shape != self.matrix.shape or not np.allclose(other.frequency, self.frequency):
+            raise ValueError(f"background must have the same channels and lines as {self!r}; got {other!r}")
+        difference = object.__new__(type(self))
+        subtracted = other.matrix if self.subtracted is None else self.subtracted + other.matrix
+        vars(difference).update(
+            vars(self),
+            matrix=self.matrix - other.matrix,
+            subtracted=subtracted,
+            averages=min(self.averages, other.averages),
+        )
+        return difference
+
+    def transfer_functions(self, reference: int | None = None) -> Hologram:
+        """The pressure for each unit of one channel, on every line (H1); by default the first reference."""
+        if reference is None and not self.channels.references.size:
+            raise ValueError("transfer functions need a reference; name its channel")
+        channel = checked_references(
+            self.channels.references[0] if reference is None else reference, self.channels.count
+        )[0]
+        drive = self.spectra[:, channel]
+        if not (driven := drive > 0).any():
+            raise ValueError(f"channel {channel} is silent, so it cannot be the reference")
+        ratios = self.matrix[:, self.channels.array, channel][driven] / drive[driven, np.newaxis]
+        return Hologram(ratios, self.positions, self.frequency[driven], normals=self.channels.normals)
+
+    def partial_fields(self, references: Sequence[int] | None = None, *, merge: bool = True) -> Hologram:
+        """Coherent fields whose energies add up to the sound, one in each row, without the noise.
+
+        Args:
+            references: Keep only what is coherent with these channels; by default the measurement's own.
+                With none, the fields are the principal components.
+            merge: Pool a recording's lines into bands of a twelfth of an octave, and 100 Hz at most.
+        """
+        chosen = (
+            self.channels.references
+            if references is None
+            else checked_references(references, self.channels.count)
+        )
+        groups = self.lines.groups(merge)
+        if chosen.size:
+            found = partial.pooled(partial.referenced(self, chosen), groups, self.frequency)
+        else:
+            found = [partial.principal(self, group) for group in groups]
+        return partial.as_hologram(found, self.positions, self.channels.normals, self.lines.band)
+
+    def hologram(self, frequency: ArrayLike) -> Hologram:
+        """The strongest coherent field at each `frequency` in Hz, with the whole amplitude of a tone there.
+
+        Its phase is relative to the first reference, or without one to the loudest microphone.
+        """
+        tones, rows = _checks.positives("frequency", frequency, "Hz"), []
+        array, references = self.channels.array, self.channels.references
+        for tone in tones.ravel():
+            matrix = self.matrix[self.lines.around(tone)].sum(0)
+            values, vectors = np.linalg.eigh(matrix[np.ix_(array, array)])
+            field = vectors[:, -1] * np.sqrt(max(values[-1], 0))
+            anchor = references[0] if references.size else array[abs(field).argmax()]
+            rows.append(field * np.exp(1j * np.angle(np.vdot(field, matrix[array, anchor]))))
+        return Hologram(
+            np.reshape(rows, (*tones.shape, -1)), self.positions, tones, normals=self.channels.normals
+        )
+
+    def __repr__(self) -> str:
+        return f"<CrossSpectra {self.channels.count} channels, {describe_frequencies(self.frequency)}>"

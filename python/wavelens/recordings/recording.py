@@ -1,0 +1,191 @@
+"""Time signals from an array."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wavelens import _checks
+from wavelens._arrays import Reals
+from wavelens._regions import Interval
+from wavelens.nah.bands import band_edges, band_number
+from wavelens.nah.hologram import Hologram, Measurement
+from wavelens.recordings import welch
+from wavelens.recordings.channels import Channels
+from wavelens.recordings.cross_spectra import CrossSpectra
+
+_DEFAULT_BANDS = 50.0, 5000.0  # the centres of the lowest and highest third octave
+_REFERENCE_PRESSURE = 20e-6
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Recording(Measurement):
+    """What an array heard of a steady source.
+
+    Args:
+        samples: (T, C) of any real type, in pascals unless it is `calibrated` later. It is not copied.
+        positions: (C, 3) in metres, or without the rows of references that are not in the array.
+        sample_rate: In Hz.
+        references: The channels, counted from 0, that follow the sources: an accelerometer, a drive
+            signal, a fixed microphone.
+        normals: For velocity probes, as in `Hologram`.
+
+    Example:
+        >>> import wavelens as wl
+        >>> recording = wl.gallery.record([wl.gallery.piston().strength], seconds=1)
+        >>> wl.reconstruct(recording.partial_fields(band=(900, 1100))).bands().centre
+        array([1000.])
+    """
+
+    samples: NDArray[Any]
+    channels: Channels
+    sample_rate: float
+    gains: Reals
+
+    def __init__(
+        self,
+        samples: ArrayLike,
+        positions: ArrayLike,
+        sample_rate: float,
+        *,
+        references: Sequence[int] = (),
+        normals: ArrayLike | None = None,
+    ) -> None:
+        signals = _checks.numbers("samples", samples)
+        if signals.ndim != 2 or len(signals) < max(signals.shape[1], welch.FEWEST_SAMPLES):
+            raise ValueError(
+                f"samples must have shape (time, channels), with at least {welch.FEWEST_SAMPLES} samples "
+                f"and more samples than channels; got {signals.shape}"
+            )
+        vars(self).update(
+            samples=signals,
+            channels=Channels.of(signals.shape[1], positions, references, normals),
+            sample_rate=_checks.positive("sample_rate", sample_rate, "Hz"),
+            gains=np.ones(signals.shape[1]),
+        )
+
+    @property
+    def positions(self) -> Reals:
+        return self.channels.positions
+
+    def calibrated(
+        self,
+        factors: ArrayLike | None = None,
+        *,
+        tone: "ArrayLike | Recording | None" = None,
+        level_db: float = 94.0,
+    ) -> Self:
+        """The same recording in pascals, by one of two means. It replaces any earlier calibration.
+
+        Args:
+            factors: Pascals for each unit of the samples: a number, or one for each channel or microphone.
+            tone: A calibrator of `level_db` re 20 µPa, recorded with the same settings. It is one signal
+                for all, or (T, C) or (T, M) in which it may sit on each microphone in turn.
+        """
+        if (factors is None) == (tone is None):
+            raise ValueError("give either factors or tone")
+        if tone is not None:
+            samples = tone.samples if isinstance(tone, Recording) else _checks.numbers("tone", tone)
+            samples = samples.reshape(len(np.atleast_1d(samples)), -1)
+            if samples.shape[1] == self.channels.count:
+                samples = samples[:, self.channels.array]
+            level = _REFERENCE_PRESSURE * 10 ** (_checks.number("level_db", level_db) / 20)
+            factors = level / welch.tone_levels(samples, self.sample_rate)
+        values, gains = _checks.finite("factors", factors).ravel(), np.ones(self.channels.count)
+        if len(values) not in (1, len(gains), len(self.positions)) or not values.all():
+            raise ValueError(
+                f"the calibration must have 1 value or one for each of {len(self.positions)} "
+                "microphones, and "
+                f"none may be zero; got {len(values)}"
+            )
+        gains[slice(None) if len(values) == len(gains) else self.channels.array] = values
+        calibrated = copy.copy(self)
+        vars(calibrated).update(gains=gains)
+        return calibrated
+
+    def cross_spectra(
+        self,
+        band: Interval | None = None,
+        *,
+        segment: Interval | None = None,
+        resolution: float | None = None,
+        background: "Recording | None" = None,
+    ) -> CrossSpectra:
+        """Welch's averages, with Hann windows.
+
+        Args:
+            band: (low, high) in Hz. It is widened to whole third octaves; by default 50 Hz to 5 kHz.
+            segment: Use only these times, (start, end) in seconds.
+            resolution: The lines' spacing in Hz; by default about 6, if that leaves enough averages.
+            background: The same array without the source. It is subtracted, under this calibration.
+        """
+        samples = self.samples[self._frames(segment)]
+        block = welch.block_length(len(samples), self.sample_rate, resolution)
+        step = self.sample_rate / block
+        covered = _whole_bands(band, step, self.sample_rate)
+        lines = slice(round(covered[0] / step), round(covered[1] / step) + 1)
+
+        def analyse(signals: NDArray[Any]) -> CrossSpectra:
+            matrix, averages = welch.cross_spectral_matrix(signals, block, lines)
+            matrix *= np.outer(self.gains, self.gains)
+            frequency = step * np.arange(lines.start, lines.stop)
+            return CrossSpectra.measured(matrix, self.channels, frequency, averages, step, covered)
+
+        if background is None:
+            return analyse(samples)
+        quiet = _checks.instance("background", background, Recording)
+        if (quiet.sample_rate, quiet.channels.count) != (self.sample_rate, self.channels.count) or len(
+            quiet.samples
+        ) < block:
+            raise ValueError(
+                f"background must have {self.channels.count} channels at {self.sample_rate:g} Hz, and "
+                "last at "
+                f"least {block / self.sample_rate:.2g} s; got {quiet!r}"
+            )
+        return analyse(samples).minus(analyse(quiet.samples))
+
+    def partial_fields(self, band: Interval | None = None, **options: Any) -> Hologram:
+        """`CrossSpectra.partial_fields`, with the options of `cross_spectra`."""
+        return self.cross_spectra(band, **options).partial_fields()
+
+    def hologram(self, frequency: ArrayLike, **options: Any) -> Hologram:
+        """`CrossSpectra.hologram` of tones, with the options of `cross_spectra`."""
+        tones = _checks.positives("frequency", frequency, "Hz")
+        return self.cross_spectra((0.8 * tones.min(), 1.2 * tones.max()), **options).hologram(frequency)
+
+    def default_resolution(self, segment: Interval | None = None) -> float:
+        """The lines' spacing in Hz that `cross_spectra` takes by itself."""
+        frames = len(self.samples[self._frames(segment)])
+        return self.sample_rate / welch.block_length(frames, self.sample_rate, None)
+
+    def _frames(self, segment: Interval | None) -> slice:
+        if segment is None:
+            return slice(None)
+        seconds = len(self.samples) / self.sample_rate
+        start, end = np.clip(_checks.interval("segment", segment, "seconds"), 0, seconds) * self.sample_rate
+        if end - start < welch.FEWEST_SAMPLES:
+            raise ValueError(
+                f"segment={segment} holds too little of the recording, which spans 0 to {seconds:g} s"
+            )
+        return slice(round(start), round(end))
+
+    def __repr__(self) -> str:
+        seconds = len(self.samples) / self.sample_rate
+        return f"<Recording {self.channels.count} channels, {seconds:.3g} s at {self.sample_rate:g} Hz>"
+
+
+def _whole_bands(band: Interval | None, step: float, sample_rate: float) -> Interval:
+    """The limits of the third octaves that `band` touches, less those that the lines cannot measure."""
+    low, high = _DEFAULT_BANDS if band is None else _checks.interval("band", band, "Hz")
+    first, last = band_number(np.clip([low * (1 + 1e-9), high * (1 - 1e-9)], step, sample_rate), 3)
+    edges = band_edges(np.arange(first, last + 1), 3)
+    edges = edges[(edges[:, 1] - edges[:, 0] >= 1.9 * step) & (edges[:, 1] < sample_rate / 2 - step)]
+    if not len(edges):
+        raise ValueError(
+            f"no third octave from {low:g} to {high:g} Hz is both two lines of {step:.3g} Hz wide and below "
+            f"{sample_rate / 2:g} Hz; change band or resolution, or record for longer"
+        )
+    return float(edges[0, 0]), float(edges[-1, 1])
