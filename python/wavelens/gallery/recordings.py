@@ -38,8 +38,8 @@ def record(
     omega = 2 * np.pi * fft.rfftfreq(count, 1 / sample_rate)
     if signals is None:
         noise = fft.rfft(rng.standard_normal((count, len(strengths))), axis=0)
-        signals = fft.irfft(noise / (1 + 1j * omega / (2 * np.pi * 200))[:, np.newaxis], count, axis=0)
-        signals /= signals.std(0)
+        noise = fft.irfft(noise / (1 + 1j * omega / (2 * np.pi * 200))[:, np.newaxis], count, axis=0)
+        signals = noise / noise.std(0)
     drives = np.reshape(signals, (count, len(strengths)))
 
     # Each path is a delay, shared between the two nearest samples of a finer clock.

@@ -148,7 +148,7 @@ def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
         )
     else:
         grid = Grid(values["x"], values["y"], values["z"])
-    extras = {name: values.get(name) for name in ("normals", "band")}
+    extras: dict[str, Any] = {name: values.get(name) for name in ("normals", "band")}
     return Sources(
         grid=grid,
         layers=Layers(values["layers"], grid) if "layers" in values and isinstance(grid, Grid) else None,

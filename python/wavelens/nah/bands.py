@@ -101,7 +101,7 @@ class Bands:
             power_map=summed(members * (a_weighting(frequency) if weighting else 1.0), sources.power_map),
             velocity=np.sqrt(summed(members * 1.0, np.abs(sources.velocity) ** 2)),
             reason=tuple(reason.tolist()),
-            supported=sources.support.holds(edges).all(1),
+            supported=sources.support.holds(edges[:, 0]) & sources.support.holds(edges[:, 1]),
             weighting=weighting,
             sources=sources,
         )

@@ -87,7 +87,10 @@ def _examine(G: Complexes, p: Complexes, neighbours: Any) -> tuple[Reals, Comple
         usual = noise + _TOLERANCE**2 * abs(p) ** 2
         scale = (usual + own) ** -0.5
         root, reach = _core.kernels.whiten(
-            green * scale[..., np.newaxis].astype(np.float32), variance, np.ones(len(p)), _core.get_threads()
+            green * scale[..., np.newaxis].astype(np.float32),
+            variance,
+            np.ones(len(p), np.float32),
+            _core.get_threads(),
         )
         root = root * scale[:, np.newaxis]
         pull = np.einsum("fkm,fk->fm", root.conj(), np.einsum("fkm,fm->fk", root, p))  # C⁻¹p

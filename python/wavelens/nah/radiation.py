@@ -51,7 +51,7 @@ def _sinc_between(receivers: Reals, sources: Reals, strengths: Complexes, wavenu
     )
     G = Propagator(receivers + nudge, sources, wavenumbers, 4 * np.pi)
     real, imaginary = (G.radiate(part.astype(complex)).real for part in (strengths.real, strengths.imag))
-    return (real + 1j * imaginary) / wavenumbers[:, np.newaxis] ** 2
+    return np.asarray((real + 1j * imaginary) / wavenumbers[:, np.newaxis] ** 2, complex)
 
 
 def decibels(power: Reals | float) -> Reals:

@@ -70,7 +70,8 @@ class LevelMaps:
         )
         order = np.argsort(abs(values))  # the loudest on top
         style.pop("alpha", None)
-        return axes.scatter(*(self.scale * self.places[order]).T, s=14, c=values[order], **style)
+        x, y = (self.scale * self.places[order]).T
+        return axes.scatter(x, y, s=14, c=values[order], **style)
 
 
 def amplitude_of(sources: Sources) -> tuple[Any, str]:

@@ -66,7 +66,7 @@ def _above_noise(values: Reals, averages: float) -> Reals:
     edge = 1.5 * (1 + np.sqrt(count / averages)) ** 2  # Marchenko and Pastur's, with room to spare
     while True:
         noise = max(values[signals:].mean(), 0)
-        found = np.count_nonzero(values[: count - 1] > edge * noise)
+        found = int(np.count_nonzero(values[: count - 1] > edge * noise))
         if found <= signals:
             return np.where(np.arange(count) < signals, values - noise * (1 + count / averages), 0)
         signals = found

@@ -94,6 +94,7 @@ class Recording(Measurement):
                 samples = samples[:, self.channels.array]
             level = _REFERENCE_PRESSURE * 10 ** (_checks.number("level_db", level_db) / 20)
             factors = level / welch.tone_levels(samples, self.sample_rate)
+        assert factors is not None
         values, gains = _checks.finite("factors", factors).ravel(), np.ones(self.channels.count)
         if len(values) not in (1, len(gains), len(self.positions)) or not values.all():
             raise ValueError(
@@ -131,7 +132,7 @@ class Recording(Measurement):
         def analyse(signals: NDArray[Any]) -> CrossSpectra:
             matrix, averages = welch.cross_spectral_matrix(signals, block, lines)
             matrix *= np.outer(self.gains, self.gains)
-            frequency = step * np.arange(lines.start, lines.stop)
+            frequency = step * np.arange(lines.start, lines.stop, dtype=np.float64)
             return CrossSpectra.measured(matrix, self.channels, frequency, averages, step, covered)
 
         if background is None:

@@ -44,7 +44,8 @@ def cross_spectral_matrix(samples: NDArray[Any], block: int, lines: slice) -> tu
     for spectra in _spectra(samples, block, lines):
         matrix += spectra @ spectra.conj().swapaxes(1, 2)
         frames += spectra.shape[-1]
-    return matrix / frames, 1 + (frames - 1) * _INDEPENDENT_HOPS / _HOPS
+    matrix /= frames
+    return matrix, 1 + (frames - 1) * _INDEPENDENT_HOPS / _HOPS
 
 
 def tone_levels(samples: NDArray[Any], sample_rate: float) -> Reals:

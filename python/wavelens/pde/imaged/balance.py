@@ -5,7 +5,10 @@ with Gaussians, which take over the outer derivatives, that is linear in the sti
 wavenumber would ignore the slopes of D, and so miss a third of the step into a small patch.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wavelens._arrays import Complexes, Flags, Reals
 
@@ -42,10 +45,10 @@ def relative_thickness(images: Complexes, wavenumbers: Reals, free: Flags) -> Re
     def back(spectra: Complexes) -> Complexes:
         return fft.ifft2(spectra)[..., : shape[0], : shape[1]]
 
-    def forces(terms: Complexes, stiffness: Reals) -> Complexes:
+    def forces(terms: NDArray[Any], stiffness: Reals) -> Complexes:
         return free * back((outer * fft.fft2(terms * stiffness.astype(np.float32), padded)).sum(0))
 
-    def adjoint(terms: Complexes, residual: Complexes) -> Reals:
+    def adjoint(terms: NDArray[Any], residual: NDArray[Any]) -> Reals:
         return (terms.conj() * back(outer * fft.fft2(residual, padded))).real.sum((0, 1))
 
     def improved(thickness: Reals, smoothing: float) -> Reals:
