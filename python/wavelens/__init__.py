@@ -7,6 +7,7 @@ surface from microphones near it.
 from wavelens import gallery
 from wavelens._core import get_threads, instruction_level, set_threads
 from wavelens._version import __version__
+from wavelens.batch import run_batch
 from wavelens.io import load, read_cross_spectra, read_hologram, read_recording, read_wavefield
 from wavelens.learned.train import train
 from wavelens.nah import (
@@ -68,6 +69,7 @@ __all__ = [
     "read_recording",
     "read_wavefield",
     "reconstruct",
+    "run_batch",
     "set_threads",
     "train",
 ]

@@ -1,7 +1,8 @@
 """What every result can do. Plotting and file libraries are slow to import, so they load on use."""
 
+import math
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import xarray
@@ -17,14 +18,43 @@ class Plottable:
 
 
 class Result(Plottable):
+    def summary(self) -> str:
+        """The result in a few lines."""
+        raise NotImplementedError
+
+    def facts(self) -> dict[str, Any]:
+        """The summary as plain data in SI units, with None for what is not known."""
+        raise NotImplementedError
+
     def to_xarray(self) -> "xarray.Dataset":
         """Every array, with its coordinates and units. The settings are in the attributes."""
-        from wavelens.io.datasets import to_dataset
+        import xarray
 
-        return to_dataset(self)
+        from wavelens.io.datasets import layout_of
+
+        return xarray.Dataset(*layout_of(self))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a NetCDF-4 file that `wavelens.load` reads. A failed write leaves `path` as it was."""
-        from wavelens.io.netcdf import save
+        """Write NetCDF-4, which `wavelens.load` reads, or export to a name that ends in .mat or .csv.
 
-        save(self, path)
+        A failed write leaves `path` as it was.
+        """
+        from wavelens.io import netcdf
+        from wavelens.io.atomic import replacing
+
+        with replacing(path) as temporary:
+            if temporary.suffix.lower() in (".mat", ".csv"):
+                from wavelens.io.exports import write_csv, write_mat
+
+                (write_mat if temporary.suffix.lower() == ".mat" else write_csv)(self.to_xarray(), temporary)
+            else:
+                netcdf.write(self, temporary)
+
+    def _repr_html_(self) -> str:
+        from wavelens.plot import as_html
+
+        return as_html(self, self.summary())
+
+
+def finite_or_none(value: Any) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,3 +1,9 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soundfile
@@ -12,7 +18,8 @@ from wavelens.gallery.holograms import GRID
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     savemat("waves.mat", {"u": wl.gallery.wave_pulse().field.u.T, "dt": 0.01, "dx": 0.1})
-    np.savez("array.npz", **vars(wl.gallery.quadrupole().hologram))
+    heard = wl.gallery.quadrupole().hologram
+    np.savez("array.npz", pressure=heard.pressure, positions=heard.positions, frequency=heard.frequency)
 
     def run(command):
         with pytest.raises(SystemExit) as ended:
@@ -74,6 +81,41 @@ def test_a_matrix_in_the_other_convention(run):
     savemat("csm.mat", {"Gpp": matrix, "positions": heard.positions.T, "frequency": 800})
     assert run("reconstruct csm.mat --matrix gpp --convention -jwt --method ln -o q.nc")[0] == 0
     assert wl.metrics.ncc(wl.load("q.nc").strength[0], wl.reconstruct(heard, method="ln").strength) > 0.9999
+
+
+def test_inspect_shows_a_command_that_works(run):
+    assert "u: 32×32×" in run("inspect waves.mat")[1]
+    for file in ("waves.mat", "array.npz"):
+        command = json.loads(run(f"inspect {file} --json")[1])["command"].replace("SOME_ORDER_OF_tyx", "xyt")
+        code, out, _ = run(command.removeprefix("wavelens ") + " --json")
+        assert (code, json.loads(out)["wrote"]) == (0, ["result.nc", "result.png"])
+    assert "sound power" in run("inspect result.nc")[1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_progress_on_a_terminal_and_ctrl_c_inside_the_core(run, tmp_path):
+    import pty
+
+    ours, theirs = pty.openpty()
+    endless = "reconstruct array.npz --method tv --tolerance 1e-30 --max-iterations 1000000000 -o q.nc"
+    process = subprocess.Popen(
+        [sys.executable, "-m", "wavelens", *endless.split()],
+        stderr=theirs,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    try:
+        shown = b""
+        while b"0:00:02" not in shown:
+            shown += os.read(ours, 1000)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+    finally:
+        process.kill()
+        os.close(ours)
+    assert b"working" in shown
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["array.npz", "waves.mat"]
 
 
 def test_layers(run, tmp_path):

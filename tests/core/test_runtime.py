@@ -35,7 +35,8 @@ def test_an_unknown_level_is_refused():
 
 
 def test_import_loads_no_heavy_library():
-    code = "import sys, wavelens; print({'matplotlib', 'xarray', 'scipy', 'torch'} & set(sys.modules))"
+    heavy = "{'dask', 'matplotlib', 'pandas', 'scipy', 'torch', 'xarray'}"
+    code = f"import sys, wavelens.cli; print({heavy} & set(sys.modules))"
     assert python(code).stdout.strip() == "set()"
 
 

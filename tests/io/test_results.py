@@ -1,10 +1,14 @@
 import dataclasses
+import html
+import json
 import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import xarray
+from scipy.io import loadmat
 
 import wavelens as wl
 
@@ -65,14 +69,41 @@ def test_results_survive_saving_and_pickling(name, tmp_path):
         result.method = "mine"
 
 
+def test_exports(tmp_path):
+    maps, sources = RESULTS["adaptive"](), RESULTS["two frequencies"]()
+    for name, result in (("maps", maps), ("sources", sources)):
+        result.save(tmp_path / f"{name}.MAT")
+        result.save(tmp_path / f"{name}.csv")
+    np.testing.assert_array_equal(loadmat(tmp_path / "maps.MAT", squeeze_me=True)["speed"], maps.speed)
+    np.testing.assert_array_equal(loadmat(tmp_path / "sources.MAT")["strength"], sources.strength)
+    table = pandas.read_csv(tmp_path / "maps.csv")
+    np.testing.assert_allclose(table["speed (m/s)"], maps.speed.ravel())
+    assert table["family"].mode()[0] == "plate"
+    row = pandas.read_csv(tmp_path / "sources.csv").iloc[1681 + 41 * 3 + 5]
+    assert row[["frequency (Hz)", "x (m)", "y (m)"]].tolist() == pytest.approx(
+        [900, sources.grid.x[5], sources.grid.y[3]]
+    )
+    assert row["velocity imag (m/s)"] == pytest.approx(sources.velocity[1, 3, 5].imag)
+
+
+@pytest.mark.parametrize("name", ["dispersion", "nothing", "layers", "probes on a surface"])
+def test_every_kind_of_result_exports_and_shows_in_a_notebook(name, tmp_path):
+    result = RESULTS[name]()
+    result.save(tmp_path / "result.mat")
+    result.save(tmp_path / "result.csv")
+    assert loadmat(tmp_path / "result.mat")["method"] == [result.method]
+    assert "x (m)" in pandas.read_csv(tmp_path / "result.csv")
+    assert json.loads(json.dumps(result.facts(), allow_nan=False))
+    assert result._repr_html_().startswith(f"<pre>{html.escape(result.summary())}</pre><img")
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
-    def fail_midway(self, path, **options):
-        path.write_bytes(b"half")
+    def fail_midway(*_):
         raise OSError("disk full")
 
     result = RESULTS["burgers"]()
     result.save(tmp_path / "result.nc")
-    monkeypatch.setattr(xarray.Dataset, "to_netcdf", fail_midway)
+    monkeypatch.setattr("h5py.h5ds.attach_scale", fail_midway)
     with pytest.raises(OSError, match="disk full"):
         RESULTS["nothing"]().save(tmp_path / "result.nc")
     assert [path.name for path in tmp_path.iterdir()] == ["result.nc"]

@@ -1,34 +1,51 @@
-"""The options and the ending that commands share."""
+"""The options, the checks and the ending that commands share."""
 
+import inspect
+import json
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-import typer
+from typer import Option
 
-from wavelens import Grid
-from wavelens._arrays import Reals
-
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the result here, as NetCDF.")]
-Plot = Annotated[Path | None, typer.Option(help="Save a picture here: .png, .pdf or .svg.")]
-Threads = Annotated[int | None, typer.Option(help="Threads to use; by default, every core.")]
-Device = Annotated[str, typer.Option(help="Where networks run: cpu, cuda or cuda:N.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Save the result here: .nc, .mat or .csv.")]
+Plot = Annotated[Path | None, Option(help="Save a picture here: .png, .pdf or .svg.")]
+Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
+Threads = Annotated[int | None, Option(help="Threads to use; by default, every core.")]
+Height = Annotated[float | None, Option(help="The height of the source plane, in m; by default 0.")]
 Pair = tuple[float, float] | None
-Height = Annotated[float, typer.Option(help="The height of the source plane, in m.")]
 Axis = Annotated[
     tuple[float, float, int] | None,
-    typer.Option(
-        metavar="FROM TO COUNT", help="The grid along this axis, in m; by default it covers the array."
-    ),
+    Option(metavar="FROM TO COUNT", help="The grid along this axis, in m; by default it covers the array."),
 ]
 
 
-def grid_from(positions: Reals, x: Axis, y: Axis, z: float) -> Grid:
-    if x and y:
-        return Grid(np.linspace(*x), np.linspace(*y), z)
-    usual = Grid.around(positions, z)
-    return Grid(np.linspace(*x) if x else usual.x, np.linspace(*y) if y else usual.y, z)
+def with_options(
+    parse: Callable[..., dict[str, Any]],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the parameters of `parse` as well. It gets those that were used as `options`."""
+    shared = inspect.signature(parse).parameters
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+
+        @wraps(command)
+        def run(**values: Any) -> None:
+            parsed = parse(**{name: values.pop(name) for name in shared})
+            command(
+                options={
+                    name: value for name, value in parsed.items() if value is not None and value is not False
+                },
+                **values,
+            )
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        return run
+
+    return decorate
 
 
 def parse_region(text: str) -> dict[str, tuple[float, float]]:
@@ -39,24 +56,32 @@ def parse_region(text: str) -> dict[str, tuple[float, float]]:
         raise ValueError(f"--region must look like x=0.01:0.05,y=0:0.02; got {text!r}") from None
 
 
-def parse_list(option: str, text: str | None, kind: type[int] | type[float] = float) -> list[Any]:
+def parse_list(option: str, text: str | None, kind: type[int] | type[float] = float) -> list[Any] | None:
     try:
-        return [kind(part) for part in text.split(",")] if text else []
+        return None if text is None else [kind(part) for part in text.split(",")]
     except ValueError:
         raise ValueError(
             f"{option} must be numbers with commas between them, such as 1,2,5; got {text!r}"
         ) from None
 
 
+def numbers_or_name(text: str | None) -> Any:
+    try:
+        numbers = parse_list("", text)
+    except ValueError:
+        return text
+    return numbers[0] if numbers and len(numbers) == 1 else numbers
+
+
 def check_destinations(
-    inputs: Sequence[Path | None], outputs: Sequence[Path | None], *pictures: Path | None
+    inputs: Sequence[Path], outputs: Sequence[Path | None], *pictures: Path | None
 ) -> None:
     """Fail before the long work, and never write over an input."""
     destinations = [path for path in (*outputs, *pictures) if path]
     for path in destinations:
         if not path.parent.is_dir() or path.is_dir():
             raise ValueError(f"cannot write {path}: name a file in a folder that exists")
-        if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
             raise ValueError(f"{path} is an input file; choose another name")
         if sum(path.resolve() == other.resolve() for other in destinations) > 1:
             raise ValueError(f"two options name {path}; give each its own file")
@@ -66,10 +91,17 @@ def check_destinations(
         check_format(picture)
 
 
-def deliver(summary: str, *files: tuple[Path | None, Callable[[Path], object]]) -> None:
-    """Print the summary, and write each file that was asked for."""
-    print(summary)
+def deliver(
+    text: str, facts: dict[str, Any], as_json: bool, *files: tuple[Path | None, Callable[[Path], object]]
+) -> None:
+    """Write each file that was asked for, and print the summary."""
+    written = []
     for path, write in files:
         if path:
             write(path)
-            print(f"wrote {path}")
+            written.append(str(path))
+    print(
+        json.dumps(facts | {"wrote": written}, indent=2)
+        if as_json
+        else "\n".join([text, *(f"wrote {path}" for path in written)])
+    )

@@ -6,8 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import wavelens as wl
-from wavelens.cli.common import Axis, Device, Height, Threads, grid_from
-from wavelens.io.readers import read_positions
+from wavelens.batch.jobs import grid_from
+from wavelens.cli.common import Axis, Height, Threads
+from wavelens.cli.terminal import progress
+from wavelens.io.holograms import read_positions
 from wavelens.learned.train import Progress
 
 
@@ -17,11 +19,11 @@ def train(
     recipe: Annotated[str, Option(help="ours or paper.")] = "ours",
     start: Annotated[str, Option(help="shipped, scratch, or a file of weights.")] = "shipped",
     positions: Annotated[
-        Path | None, Option(help="Fine-tune for the array in this .npz or .mat file, such as a hologram.")
+        Path | None, Option(help="Fine-tune for the array in this file, such as a hologram.")
     ] = None,
     x: Axis = None,
     y: Axis = None,
-    z: Height = 0.0,
+    z: Height = None,
     band: Annotated[
         tuple[float, float] | None, Option(metavar="LOW HIGH", help="That array's frequencies, in Hz.")
     ] = None,
@@ -31,7 +33,7 @@ def train(
     seed: Annotated[int, Option(help="Fixes the examples and the random start.")] = 0,
     minutes: Annotated[float | None, Option(help="Stop and save after this long.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the saved state.")] = False,
-    device: Device = "cpu",
+    device: Annotated[str, Option(help="cpu, cuda or cuda:N.")] = "cpu",
     threads: Threads = None,
 ) -> None:
     """Train a network on simulated sources, or fine-tune one for your own array.
@@ -42,25 +44,26 @@ def train(
         raise ValueError("--x, --y and --z describe your own array; give its --positions too")
     wl.set_threads(threads)
     xyz = read_positions(positions) if positions else None
-    history = wl.train(
-        output,
-        network,
-        recipe=recipe,
-        start=start,
-        positions=xyz,
-        grid=None if xyz is None else grid_from(xyz, x, y, z),
-        band=band,
-        steps=steps,
-        batch=batch,
-        rate=rate,
-        seed=seed,
-        minutes=minutes,
-        resume=resume,
-        device=device,
-        report=_print,
-    )
+    with progress():
+        history = wl.train(
+            output,
+            network,
+            recipe=recipe,
+            start=start,
+            positions=xyz,
+            grid=None if xyz is None else grid_from(xyz, x, y, z or 0.0),
+            band=band,
+            steps=steps,
+            batch=batch,
+            rate=rate,
+            seed=seed,
+            minutes=minutes,
+            resume=resume,
+            device=device,
+            report=_print,
+        )
     print(f"wrote {output}" + ("; add --resume to go on" if history[-1].step < steps else ""))
 
 
-def _print(progress: Progress) -> None:
-    print(f"step {progress.step} of {progress.steps}: validation error {progress.error:.2%}", flush=True)
+def _print(now: Progress) -> None:
+    print(f"step {now.step} of {now.steps}: validation error {now.error:.2%}", flush=True)

@@ -1,6 +1,7 @@
 """Reading measurements, and saving and loading results."""
 
+from wavelens.io.holograms import read_cross_spectra, read_hologram, read_recording
 from wavelens.io.netcdf import load
-from wavelens.io.readers import read_cross_spectra, read_hologram, read_recording, read_wavefield
+from wavelens.io.wavefields import read_wavefield
 
 __all__ = ["load", "read_cross_spectra", "read_hologram", "read_recording", "read_wavefield"]

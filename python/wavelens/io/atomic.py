@@ -1,10 +1,13 @@
 """Writes that either finish or leave the old file alone."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+
+UNFINISHED: set[Path] = set()  # for a program that must stop without unwinding
 
 
 @contextmanager
@@ -13,9 +16,14 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     target = Path(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {target}: the folder {target.parent} does not exist")
-    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    temporary = target.with_name(f".wavelens-{uuid.uuid4().hex}{target.suffix}")
+    UNFINISHED.add(temporary)
     try:
         yield temporary
+        if target.exists():  # or a power cut could leave neither the old nor the new
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+        UNFINISHED.discard(temporary)

@@ -1,7 +1,6 @@
-"""What a file holds, as named arrays, whatever its format."""
+"""What a file holds, as named variables, whatever its format."""
 
-import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,77 +8,124 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens import _checks
+from wavelens.io.formats import arrays, hdf5, labelled, signals, tables, universal
+from wavelens.io.formats.variable import Variable, Variables
+from wavelens.io.units import si_factor
+
+READERS: dict[str, Callable[[Path], Variables]] = {
+    ".npz": arrays.read_npz,
+    ".npy": arrays.read_npy,
+    ".mat": arrays.read_mat,
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), hdf5.read_hdf5),
+    **dict.fromkeys((".nc", ".nc4"), labelled.read_netcdf),
+    **dict.fromkeys((".uff", ".unv"), universal.read_universal),
+    **dict.fromkeys((".tif", ".tiff"), labelled.read_tiff),
+    **dict.fromkeys((".wav", ".flac"), signals.read_sound),
+    ".tdms": signals.read_tdms,
+    ".xml": signals.read_acoular_xml,
+    **dict.fromkeys((".csv", ".tsv", ".txt"), tables.read_csv),
+    ".xlsx": tables.read_spreadsheet,
+}
+
+
+class Unsettled(ValueError):
+    """A file does not state something, or leaves a choice. `option` settles it."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
 
 class Contents:
-    """A file's variables. Those inside structs are named by their path, as in "scan/u"."""
+    """The variables of a file or an xarray object. Those in structs or groups are named like "scan/u"."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = Path(path)
-        reader = _READERS.get(self.path.suffix.lower())
-        if reader is None:
-            raise ValueError(f"{self.path}: only {' and '.join(_READERS)} files can be read")
-        self.path.open("rb").close()  # a missing or unreadable file is an OSError, not a format error
+    def __init__(self, source: Any) -> None:
+        if hasattr(source, "dims"):
+            self.label, self.variables = "the xarray object", labelled.of_xarray(source)
+            return
+        path = _checks.path("the file", source)
+        self.label, suffix = str(path), path.suffix.lower()
+        if suffix in (".svd", ".pvd"):
+            raise ValueError(
+                f"{path} is in Polytec's own format; export it from their software as a Universal File"
+            )
+        path.open("rb").close()  # a missing or unreadable file is an OSError, not a format error
+        if suffix not in READERS:
+            raise ValueError(f"{path}: only these files can be read: {' '.join(READERS)}")
         try:
-            self.arrays = dict(_flatten(reader(self.path), ""))
+            self.variables = READERS[suffix](path)
         except MemoryError:
             raise
         except Exception as error:  # each library has its own errors for a damaged file
-            raise ValueError(f"{self.path} is not a readable {self.path.suffix} file: {error}") from error
+            raise ValueError(f"{path} is not a readable {suffix} file: {error}") from error
 
-    def find(self, *names: str) -> NDArray[Any] | None:
-        """The variable with the first of these names that exists, in any letter case or struct."""
+    @classmethod
+    def of(cls, source: "Source") -> "Contents":
+        return source if isinstance(source, Contents) else cls(source)
+
+    def name_of(self, *names: str, near: str = "") -> str | None:
+        """The first of these that exists, in any letter case or struct; by choice beside `near`."""
         for name in names:
-            if name in self.arrays:
-                return self.arrays[name]
-            found = [key for key in self.arrays if f"/{key}".lower().endswith(f"/{name}".lower())]
+            found = [key for key in self.variables if f"/{key}".lower().endswith(f"/{name}".lower())]
+            beside = (f"{near}/{name}", f"{near.rpartition('/')[0]}/{name}".lstrip("/"), name)
+            for place in beside:
+                if place in found:
+                    return place
+                if len(alike := [key for key in found if key.lower() == place.lower()]) == 1:
+                    return alike[0]
             if len(found) > 1:
                 raise self.error(
                     f"{name!r} could be any of {', '.join(found)}; give the value or the full name"
                 )
             if found:
-                return self.arrays[found[0]]
+                return found[0]
         return None
 
-    def require(self, name: str, remedy: str) -> NDArray[Any]:
-        found = self.find(name)
+    def find(self, *names: str, near: str = "", unit: str = "") -> NDArray[Any] | None:
+        """Its values, converted to the SI `unit` if that is given."""
+        name = self.name_of(*names, near=near)
+        if name is None:
+            return None
+        values = np.asarray(self.variables[name].values)
+        if not unit:
+            return values
+        return _checks.numbers(name, values, complex_allowed=True) * si_factor(
+            self.unit_of(name), unit, f"{self.label}: {name}"
+        )
+
+    def require(
+        self, *names: str, remedy: str, option: str = "", near: str = "", unit: str = ""
+    ) -> NDArray[Any]:
+        found = self.find(*names, near=near, unit=unit)
         if found is None:
-            raise self.error(f"there is no {name!r}; {remedy}")
+            raise self.error(f"there is no {names[0]!r}; {remedy}", option)
         return found
 
-    def error(self, problem: str) -> ValueError:
-        listing = [f"{name} {array.shape}" if array.ndim else name for name, array in self.arrays.items()]
+    def unit_of(self, name: str) -> str:
+        """Its own, or that of a text beside it such as `dx_unit`."""
+        notes = (self.variables.get(name + ending) for ending in ("_unit", "_units"))
+        return self.variables[name].unit or next((str(note.values) for note in notes if note), "")
+
+    def only(self, what: str, candidates: list[str]) -> str:
+        if len(candidates) != 1:
+            problem = (
+                f"could be any of {', '.join(candidates)}; choose one with"
+                if candidates
+                else "was not found; name it with"
+            )
+            raise self.error(f"the {what} {problem} variable", "variable")
+        return candidates[0]
+
+    def numeric(self) -> dict[str, Variable]:
+        return {name: v for name, v in self.variables.items() if v.values.dtype.kind in "iufc"}
+
+    def error(self, problem: str, option: str = "") -> Unsettled:
+        listing = [
+            f"{name} {v.values.shape}" if v.values.ndim else name for name, v in self.variables.items()
+        ]
         shown = ", ".join(listing[:30] + ["..."] * (len(listing) > 30)) or "nothing"
-        return ValueError(f"{self.path}: {problem}. The file holds {shown}")
+        return Unsettled(f"{self.label}: {problem}. The file holds {shown}", option)
 
 
-def _flatten(variables: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
-    for name, value in variables.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}/")
-        elif isinstance(value, np.ndarray | np.generic | str | int | float | complex) and not name.startswith(
-            "__"
-        ):
-            yield prefix + name, np.asarray(value)
-
-
-def _read_npz(path: Path) -> dict[str, Any]:
-    arrays = {}
-    with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                try:
-                    arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
-                except ValueError as error:
-                    # Pickled objects are never opened, but notes saved beside the data do no harm.
-                    if "allow_pickle" not in str(error):
-                        raise
-    return arrays
-
-
-def _read_mat(path: Path) -> dict[str, Any]:
-    from pymatreader import read_mat
-
-    return read_mat(path)
-
-
-_READERS: dict[str, Callable[[Path], dict[str, Any]]] = {".npz": _read_npz, ".mat": _read_mat}
+Source = str | PathLike[str] | Contents | Any

@@ -1,16 +1,18 @@
-"""Results as xarray datasets, and back. docs/files.md describes the layout."""
+"""Results as named arrays, and back. docs/files.md describes the layout."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import xarray
 
 from wavelens.nah import Grid, Hologram, Layers, Sources, Surface
 from wavelens.pde import Dispersion, Equation, Maps, Reason
 from wavelens.pde.dispersion import BAND_MAPS
 from wavelens.pde.equations import NAMES, PROPERTIES
 from wavelens.pde.terms import ByTerm
+
+if TYPE_CHECKING:
+    import xarray
 
 _MAP_UNITS = {name: unit.replace("²", "2") for name, (unit, _) in PROPERTIES.items()} | {
     "speed_error": "m/s",
@@ -20,17 +22,26 @@ _PER_TERM = ("coefficients", "errors", "active")
 _PER_FREQUENCY = ("regularization", "iterations", "converged")
 
 
-def to_dataset(result: Any) -> xarray.Dataset:
+class Layout(NamedTuple):
+    """The arguments of `xarray.Dataset`. A variable is (dimensions, values), and perhaps its attributes."""
+
+    variables: dict[str, Any]
+    coordinates: dict[str, Any]
+    attributes: dict[str, Any]
+
+
+def layout_of(result: Any) -> Layout:
     kind = type(result).__name__
+    layout = _LAYOUTS[kind][0](result)
     made = {
         "method": result.method,
         "parameters": json.dumps(result.parameters),
         "wavelens_version": result.version,
     }
-    return _LAYOUTS[kind][0](result).assign_attrs(result=kind, **made)
+    return layout._replace(attributes=layout.attributes | {"result": kind, **made})
 
 
-def from_dataset(dataset: xarray.Dataset) -> Maps | Dispersion | Sources:
+def from_dataset(dataset: "xarray.Dataset") -> Maps | Dispersion | Sources:
     attrs = dataset.attrs
     made = {
         "method": attrs["method"],
@@ -48,7 +59,7 @@ def _flags(meanings: list[str]) -> dict[str, Any]:
     return {"flag_values": np.arange(len(meanings), dtype=np.uint8), "flag_meanings": " ".join(meanings)}
 
 
-def _maps_dataset(maps: Maps) -> xarray.Dataset:
+def _maps_layout(maps: Maps) -> Layout:
     space = tuple(maps.coordinates)
     pooled = maps.pooled.coefficients if maps.pooled else ByTerm[float]("")
     variables: dict[str, Any] = {
@@ -67,10 +78,10 @@ def _maps_dataset(maps: Maps) -> xarray.Dataset:
         "pooled_equation": maps.pooled.family if maps.pooled else "none",
         "alternatives": json.dumps(maps.alternatives),
     }
-    return xarray.Dataset(variables, {"term": list(maps.coefficients), **_axes(maps.coordinates)}, attrs)
+    return Layout(variables, {"term": ("term", list(maps.coefficients)), **_axes(maps.coordinates)}, attrs)
 
 
-def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
+def _maps(dataset: "xarray.Dataset", made: dict[str, Any]) -> Maps:
     space = "".join(map(str, dataset["family"].dims))
     names, frequency = [str(name) for name in dataset["term"].values], float(dataset["frequency"])
     pooled = {name: value for name, value in zip(names, dataset["pooled"].values, strict=True) if value}
@@ -89,25 +100,26 @@ def _maps(dataset: xarray.Dataset, made: dict[str, Any]) -> Maps:
     )
 
 
-def _dispersion_dataset(curves: Dispersion) -> xarray.Dataset:
+def _dispersion_layout(curves: Dispersion) -> Layout:
     variables = {
         name: (("frequency", *curves.coordinates), getattr(curves, name), {"units": _MAP_UNITS[name]})
         for name in BAND_MAPS
     }
-    return xarray.Dataset(
+    return Layout(
         variables | {"bands": (("frequency", "edge"), curves.bands, {"units": "Hz"})},
         {"frequency": ("frequency", curves.frequency, {"units": "Hz"}), **_axes(curves.coordinates)},
+        {},
     )
 
 
-def _dispersion(dataset: xarray.Dataset, made: dict[str, Any]) -> Dispersion:
+def _dispersion(dataset: "xarray.Dataset", made: dict[str, Any]) -> Dispersion:
     arrays: dict[str, Any] = {name: dataset[name].values for name in (*BAND_MAPS, "bands", "frequency")}
     return Dispersion(
         coordinates={str(axis): dataset[axis].values for axis in dataset["speed"].dims[1:]}, **arrays, **made
     )
 
 
-def _sources_dataset(sources: Sources) -> xarray.Dataset:
+def _sources_layout(sources: Sources) -> Layout:
     each = ("frequency",) * np.ndim(sources.frequency)
     grid, hologram = sources.grid, sources.hologram
     image = (*each, "y", "x") if isinstance(grid, Grid) else (*each, "source")
@@ -133,10 +145,10 @@ def _sources_dataset(sources: Sources) -> xarray.Dataset:
     else:
         variables["points"] = (("source", "xyz"), grid.points, {"units": "m"})
         variables |= {"areas": ("source", grid.areas, {"units": "m2"}), "closed": ((), grid.closed)}
-    return xarray.Dataset(variables, coordinates)
+    return Layout(variables, coordinates, {})
 
 
-def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
+def _sources(dataset: "xarray.Dataset", made: dict[str, Any]) -> Sources:
     values: dict[str, Any] = {
         str(name): array.values if array.ndim else array.values.item()
         for name, array in dataset.variables.items()
@@ -162,7 +174,7 @@ def _sources(dataset: xarray.Dataset, made: dict[str, Any]) -> Sources:
 
 
 _LAYOUTS: dict[str, Any] = {
-    "Maps": (_maps_dataset, _maps),
-    "Dispersion": (_dispersion_dataset, _dispersion),
-    "Sources": (_sources_dataset, _sources),
+    "Maps": (_maps_layout, _maps),
+    "Dispersion": (_dispersion_layout, _dispersion),
+    "Sources": (_sources_layout, _sources),
 }

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from wavelens import _checks
 from wavelens._arrays import Flags, Reals
 from wavelens._regions import Region
+from wavelens._result import finite_or_none
 from wavelens.nah.radiation import decibels
 
 if TYPE_CHECKING:
@@ -132,6 +133,26 @@ class Bands:
         from wavelens.plot import figure_of
 
         return figure_of(self, path, **options)
+
+    def facts(self, regions: Mapping[str, Region] | None = None) -> dict[str, Any]:
+        """The levels in dB re 1 pW as plain data, with None for those that were not computed."""
+        powers = self.region_powers(regions or {})
+        return {
+            "weighting": self.weighting,
+            "total_db": finite_or_none(self.total_db),
+            "bands_db": {
+                f"{centre:g} Hz": finite_or_none(level)
+                for centre, level in zip(self.centre, self.power_db, strict=True)
+            },
+            "regions_db": {
+                name: finite_or_none(decibels(np.nansum(power))) for name, power in powers.items()
+            },
+        }
+
+    def _repr_html_(self) -> str:
+        from wavelens.plot import as_html
+
+        return as_html(self, self.summary())
 
     def summary(self, regions: Mapping[str, Region] | None = None) -> str:
         """A table of levels in dB re 1 pW, with a column for each region, the loudest first."""

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
+from wavelens._progress import counted
 from wavelens.nah import classical
 from wavelens.nah.air import air
 from wavelens.nah.classical import CRITERIA, Stopping, Weighting
@@ -28,6 +29,7 @@ from wavelens.nah.sources import Sources
 from wavelens.nah.surface import Surface
 
 _BATCH_ENTRIES = 1 << 21  # of singular vectors, evidence tables and any stored G, held at once
+_SLOW_BATCH_ENTRIES = 36 * 64**2
 
 
 class ConvergenceWarning(UserWarning):
@@ -148,8 +150,16 @@ def _in_batches(solver: Solver, readings: Complexes) -> tuple[Solution, NDArray[
     G = solver.G
     entries = len(G.receivers) * (len(G.receivers) + 256 + (0 if G.is_plain else len(G.sources)))
     batch = max(_BATCH_ENTRIES // entries, 2 * _core.get_threads() if G.is_plain else 1)
+    if solver.options.method not in classical.SPECTRAL:  # slow enough to want to see progress
+        batch = min(
+            batch,
+            max(_SLOW_BATCH_ENTRIES // len(G.receivers) ** 2, _core.get_threads())
+            * (1 if solver.options.device == "cpu" else 16),
+        )
     batches = np.split(np.arange(len(readings)), range(batch, len(readings), batch))
-    parts, methods, reasons = zip(*(solver(readings[rows], rows) for rows in batches), strict=True)
+    parts, methods, reasons = zip(
+        *(solver(readings[rows], rows) for rows in counted(batches, "frequencies", len(batches))), strict=True
+    )
     solution = Solution.gathered(list(zip(batches, parts, strict=True)), len(readings))
     return solution, np.concatenate(methods), np.concatenate(reasons)
 

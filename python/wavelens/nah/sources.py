@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from wavelens import _checks
 from wavelens._arrays import Complexes, Flags, Reals
 from wavelens._regions import Region
-from wavelens._result import Result
+from wavelens._result import Result, finite_or_none
 from wavelens._version import __version__
 from wavelens.nah.bands import Bands, ranked
 from wavelens.nah.grid import Grid
@@ -238,6 +238,20 @@ class Sources(Result):
             distance = abs(np.ravel(self.frequency) - _checks.positive("frequency", frequency, "Hz"))
             power = np.where(distance == distance.min(), power, -1)
         return int(power.argmax())
+
+    def facts(self) -> dict[str, Any]:
+        power = float(np.sum(self.power))
+        return {
+            "method": self.method,
+            "reason": self.reason,
+            "power": power,
+            "power_db": finite_or_none(decibels(power)),
+            "peak_velocity": finite_or_none(abs(self.velocity).max()),
+            "misfit": float(np.median(self.misfit)),
+            "converged": bool(np.all(self.converged)),
+            "faulty": [{"microphone": index, "fault": fault} for index, fault in self.faulty.items()],
+            "supported": {"from": finite_or_none(self.support.lowest), "to": self.support.highest},
+        }
 
     def summary(self) -> str:
         """The result in a few lines."""

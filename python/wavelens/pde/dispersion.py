@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from wavelens import _checks
 from wavelens._arrays import Reals
+from wavelens._progress import counted
 from wavelens._regions import Interval, Region, region_mask
-from wavelens._result import Result
+from wavelens._result import Result, finite_or_none
 from wavelens._version import __version__
 from wavelens.pde.adaptive.method import Options, identify_adaptive, open_rows
 from wavelens.pde.adaptive.rows import MovieRows
@@ -46,6 +47,13 @@ class Dispersion(Result):
         inside = region_mask(self.coordinates, region)
         known = [speed[inside & np.isfinite(speed)] for speed in self.speed]
         return np.array([np.percentile(speeds, percentile) if speeds.size else np.nan for speeds in known])
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "speed": {
+                f"{f:.5g} Hz": finite_or_none(c) for f, c in zip(self.frequency, self.curve(), strict=True)
+            }
+        }
 
     def summary(self) -> str:
         """The dispersion curve as a table."""
@@ -99,7 +107,7 @@ def dispersion(
     options = Options(terms=["u_t", "u_tt", "laplacian(u)"], equation="wave", wavenumbers=wavenumbers)
     frequency = limits.mean(1)
     stacks: dict[str, Any] = {name: np.empty((len(limits), *selection.inside.shape)) for name in BAND_MAPS}
-    for i, each in enumerate(selections):
+    for i, each in enumerate(counted(selections, "bands", len(selections))):
         maps = identify_adaptive(field, each, options)
         frequency[i] = np.nan_to_num(maps.frequency, nan=frequency[i])
         for name, stack in stacks.items():

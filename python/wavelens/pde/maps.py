@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wavelens import _checks
 from wavelens._arrays import Reals
 from wavelens._regions import Region, region_mask
-from wavelens._result import Result
+from wavelens._result import Result, finite_or_none
 from wavelens._version import __version__
 from wavelens.pde import plates
 from wavelens.pde.equations import NAMES, PROPERTIES, Equation
@@ -161,6 +161,17 @@ class Maps(Result):
             min_change: The smallest relative change to report.
         """
         return find(self, baseline, quantity, min_change)
+
+    def facts(self) -> dict[str, Any]:
+        medians = {name: getattr(self, name)[np.isfinite(getattr(self, name))] for name in PROPERTIES}
+        return {
+            "method": self.method,
+            "equation": self.equation,
+            "pooled": self.pooled and str(self.pooled),
+            "found": float(np.mean(self.reason == Reason.FOUND)),
+            "frequency": finite_or_none(self.frequency),
+            **{name: float(np.median(values)) if values.size else None for name, values in medians.items()},
+        }
 
     def summary(self) -> str:
         """The result in a few lines."""

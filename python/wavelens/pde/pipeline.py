@@ -36,8 +36,8 @@ def identify(
     """Find the equation that a wavefield obeys at each pixel, and map the material's properties.
 
     Args:
-        field: The scan. Or the `Sources` of a plate at several frequencies, for which only `band`,
-            `region` and `fill` apply.
+        field: The scan, or a labelled xarray object. Or the `Sources` of a plate at several
+            frequencies, for which only `band`, `region` and `fill` apply.
         method: "adaptive" measures the noise and the waves, and needs no tuning. "stencil" (for clean
             data) and "weak" (for noisy data) are the methods of Liu et al. (2023).
         band: Use only these frequencies, (low, high) in Hz.
@@ -65,6 +65,10 @@ def identify(
         u_t + u*u_x - 0.1 u_xx = 0
     """
     _checks.choice("method", method, METHODS)
+    if hasattr(field, "dims"):
+        from wavelens.io import read_wavefield
+
+        field = read_wavefield(field)
     if isinstance(field, Imaged):
         given = {
             "method": method != "adaptive",

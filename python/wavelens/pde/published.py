@@ -20,8 +20,10 @@ from wavelens.pde.selection import (
     interior,
     require_samples,
     still_pixels,
+    typical_series,
 )
 from wavelens.pde.terms import Term, parse_terms
+from wavelens.pde.tiles import Box, map_tiles
 from wavelens.pde.wavefield import Wavefield, as_movie
 
 PENALTY = 0.4  # λ of Eq. 11
@@ -59,19 +61,34 @@ def identify_published(
     remedy = "; use a smaller stride" if stride > 1 else ""
     require_samples(u[selection.frames].shape, field.axes, needed, method, remedy)
 
-    if not selection.trusted[box].all():
-        u = np.where(selection.trusted[box], u, np.nan)
-    still = still_pixels(u[selection.frames])
-    u = (band_pass(u, selection.band, field.dt) if selection.band else u)[selection.frames]
-    gram = (
-        dictionary.stencil_gram(u, terms, field.steps)
-        if method == "stencil"
-        else weak_gram(u, terms, field.steps, stride)
+    trusted, frames, band, dt, steps = (
+        selection.trusted[box],
+        selection.frames,
+        selection.band,
+        field.dt,
+        field.steps,
     )
 
+    def prepared(samples: NDArray[Any]) -> NDArray[Any]:
+        return (band_pass(samples, band, dt) if band and samples.size else samples)[frames]
+
+    def gram_of(tile: NDArray[Any], where: Box) -> Reals:
+        tile = tile if trusted[where].all() else np.where(trusted[where], tile, np.nan)
+        movie = prepared(tile)
+        gram = (
+            dictionary.stencil_gram(movie, terms, steps)
+            if method == "stencil"
+            else weak_gram(movie, terms, steps, stride)
+        )
+        gram = gram.reshape(-1, *tile.shape[1:])
+        gram[0, still_pixels(tile[frames])] = -1  # an energy that stands for no signal
+        return gram
+
+    gram = map_tiles(u, gram_of, reach[1:], 1 + 4 * bool(band) + 4 * (not trusted.all()))
+    gram = gram.reshape(len(gram), -1)
     energy = gram[dictionary.diagonal(len(terms))]
     reason = np.zeros(gram.shape[1], np.uint8)
-    reason[still.ravel()] = Reason.NO_SIGNAL
+    reason[gram[0] < 0] = Reason.NO_SIGNAL
     reason[~np.isfinite(energy).all(0)] = Reason.MASKED
     reason[~interior(u.shape[1:], reach[1:]).ravel()] = Reason.EDGE
     reason[~selection.inside[box].ravel()] = Reason.MASKED
@@ -81,7 +98,9 @@ def identify_published(
     scales = np.array([term.scale(field.dt, field.steps) for term in terms])
     coefficients, active, family, converged = _solve(gram, terms, sign_row, scales, threshold)
     pooled, _, pooled_family, pooled_converged = _solve(total, terms, sign_row, scales, threshold)
-    frequency = centre_frequency(u, np.flatnonzero(reason == Reason.FOUND), field.dt)
+    frequency = centre_frequency(
+        prepared(typical_series(u, reason.reshape(trusted.shape) == Reason.FOUND)), dt
+    )
     counts = np.bincount(family, minlength=len(NAMES))[OTHER + 1 :]
     family[np.r_[False, False, counts < STRAY_SHARE * counts.sum()][family]] = OTHER
     reason[(reason == Reason.FOUND) & (family <= OTHER)] = Reason.NO_EQUATION

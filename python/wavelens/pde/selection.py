@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wavelens import _checks
 from wavelens._arrays import Flags
 from wavelens._regions import Interval, Region, region_mask, within
+from wavelens.pde.tiles import Movie, series_at
 from wavelens.pde.wavefield import Wavefield
 
 
@@ -90,13 +91,17 @@ def still_pixels(u: NDArray[Any]) -> Flags:
     return still
 
 
-def centre_frequency(u: NDArray[Any], found: NDArray[np.intp], dt: float) -> float:
-    """The centroid of the spectrum above its noise floor, from a few of the pixels `found`."""
-    if not found.size:
+def typical_series(u: Movie, found: Flags) -> NDArray[Any]:
+    """The movie (frames, n) of a few of the pixels `found`."""
+    places = np.argwhere(found)
+    return series_at(u, places[:: len(places) // 16 + 1]).T
+
+
+def centre_frequency(u: NDArray[Any], dt: float) -> float:
+    """The centroid of the spectrum of a movie (frames, n), above its noise floor."""
+    if not u.size:
         return np.nan
-    series = np.moveaxis(u, 0, -1)[np.unravel_index(found[:: found.size // 16 + 1], u.shape[1:])].astype(
-        float
-    )
+    series = u.T.astype(float)
     power = (abs(np.fft.rfft((series - series.mean(1, keepdims=True)) * np.hanning(len(u)))) ** 2).sum(0)
     power[power < min(2 * np.median(power), power.max())] = 0
     return float(power @ np.fft.rfftfreq(len(u), dt) / power.sum()) if power.any() else np.nan

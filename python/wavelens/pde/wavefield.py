@@ -1,6 +1,7 @@
 """A field sampled on a regular grid: a movie, or complex amplitudes at some frequencies."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks
 from wavelens._result import Plottable
+from wavelens.pde.tiles import Deferred, Movie, is_lazy
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -16,9 +18,11 @@ class Wavefield(Plottable):
 
     Args:
         u: The samples, of any real type and memory order. They are not copied. NaN marks a gap.
+            A Dask array or an h5py dataset is read tile by tile, when it is needed.
         axes: One letter for each axis of `u`, such as "xt", "tyx", "xyt" or "tzyx".
         dt: The time step, in seconds.
         dx, dy, dz: The grid steps, in metres. `dy` and `dz` default to `dx`.
+        origin: Where the first sample lies, such as {"x": 0.1}, in metres; by default at 0.
 
     Attributes:
         u: The samples, as a view in (t, z, y, x) order without the absent axes.
@@ -31,9 +35,10 @@ class Wavefield(Plottable):
         (500, 20, 30)
     """
 
-    u: NDArray[Any]
+    u: Movie
     space: str
     steps: tuple[float, ...]
+    origin: dict[str, float]
     dt: float
     frequency: NDArray[np.float64] | None
 
@@ -46,12 +51,19 @@ class Wavefield(Plottable):
         dx: float,
         dy: float | None = None,
         dz: float | None = None,
+        origin: Mapping[str, float] | None = None,
     ) -> None:
-        samples = _checks.numbers("u", u, complex_allowed=True)
-        if samples.dtype.kind == "c":
+        samples: Any = u.data if hasattr(u, "dims") else u  # type: ignore[union-attr]  # xarray
+        if not is_lazy(samples):
+            samples = _checks.numbers("u", samples, complex_allowed=True)
+        if samples.dtype.kind not in "iuf":
             raise ValueError("u is complex, but a movie is real; for amplitudes use Wavefield.harmonic")
-        samples = samples.astype(_core_type(samples.dtype), copy=False)
-        self._fill(samples, axes, "t", (dz, dy, dx), _checks.positive("dt", dt, "seconds"), None)
+        kind = np.dtype(_core_type(samples.dtype))
+        if isinstance(samples, Deferred):
+            samples = replace(samples, dtype=kind)
+        else:
+            samples = Deferred.of(samples, kind) if is_lazy(samples) else samples.astype(kind, copy=False)
+        self._fill(samples, axes, "t", (dz, dy, dx), _checks.positive("dt", dt, "seconds"), None, origin)
 
     @classmethod
     def harmonic(
@@ -63,6 +75,7 @@ class Wavefield(Plottable):
         dx: float,
         dy: float | None = None,
         dz: float | None = None,
+        origin: Mapping[str, float] | None = None,
     ) -> Self:
         """Complex amplitudes at one frequency, or at several along the axis "f", in Hz.
 
@@ -75,7 +88,7 @@ class Wavefield(Plottable):
         amplitudes = _checks.numbers("u", u, complex_allowed=True).astype(complex, copy=False)
         frequencies = _checks.positives("frequency", frequency, "Hz").ravel()
         field = object.__new__(cls)
-        field._fill(amplitudes, axes, "f", (dz, dy, dx), np.nan, frequencies)
+        field._fill(amplitudes, axes, "f", (dz, dy, dx), np.nan, frequencies, origin)
         if len(field.u) != len(frequencies):
             raise ValueError(
                 f"frequency has {len(frequencies)} values, but u with axes={axes!r} has {len(field.u)}"
@@ -84,12 +97,13 @@ class Wavefield(Plottable):
 
     def _fill(
         self,
-        u: NDArray[Any],
+        u: Any,
         axes: str,
         first: str,
         steps: tuple[float | None, float | None, float],
         dt: float,
         frequency: NDArray[np.float64] | None,
+        origin: Mapping[str, float] | None,
     ) -> None:
         letters = axes.lower() if isinstance(axes, str) else ""
         if len(letters) != u.ndim:
@@ -109,8 +123,16 @@ class Wavefield(Plottable):
             for axis, step in zip("zyx", steps, strict=True)
         ]
         ordered = u.transpose([letters.index(axis) for axis in first + space])
+        start = dict.fromkeys(space, 0.0)
+        for axis, place in (origin or {}).items():
+            start[_checks.choice("an axis of origin", axis, list(space))] = _checks.number("origin", place)
         vars(self).update(
-            u=ordered, space=space, steps=tuple(checked[-len(space) :]), dt=dt, frequency=frequency
+            origin=start,
+            u=ordered,
+            space=space,
+            steps=tuple(checked[-len(space) :]),
+            dt=dt,
+            frequency=frequency,
         )
 
     @property
@@ -132,10 +154,11 @@ class Wavefield(Plottable):
 
     @property
     def coordinates(self) -> dict[str, NDArray[np.float64]]:
-        """The positions along each spatial axis, in metres from the first sample."""
+        """The positions along each spatial axis, in metres."""
         sizes = self.u.shape[1:]
         return {
-            axis: step * np.arange(n) for axis, step, n in zip(self.space, self.steps, sizes, strict=True)
+            axis: self.origin[axis] + step * np.arange(n)
+            for axis, step, n in zip(self.space, self.steps, sizes, strict=True)
         }
 
     def __repr__(self) -> str:

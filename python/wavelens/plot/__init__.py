@@ -1,5 +1,8 @@
 """Figures of wavefields and results."""
 
+import base64
+import html
+import io
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -39,6 +42,15 @@ def figure_of(subject: object, path: str | PathLike[str] | None, **options: Any)
     if path is not None:
         write(figure, path)
     return figure
+
+
+def as_html(subject: object, text: str) -> str:
+    """For notebooks: the text, and the overview under it."""
+    figure, picture = Figure(layout="constrained"), io.BytesIO()
+    figure.set_size_inches(_DRAW[type(subject)](figure, subject))
+    figure.savefig(picture, format="png", dpi=70)
+    encoded = base64.b64encode(picture.getvalue()).decode()
+    return f'<pre>{html.escape(text)}</pre><img alt="overview" src="data:image/png;base64,{encoded}">'
 
 
 def check_format(path: str | PathLike[str]) -> None:

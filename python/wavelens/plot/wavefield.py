@@ -12,14 +12,18 @@ _LINES = 12  # of the scan, for the spectra
 
 
 def draw_wavefield(figure: FigureBase, field: Wavefield) -> Size:
-    rows = field.u[:, field.u.shape[1] // 2] if field.u.ndim == 4 else field.u
-    rows = rows.reshape(len(rows), -1, rows.shape[-1])
-    lines = np.nan_to_num(rows[:, :: max(rows.shape[1] // _LINES, 1)] * 1.0, posinf=0, neginf=0)
+    sizes = field.u.shape[1:-1]
+    middle = [slice(size // 2, size // 2 + 1) for size in sizes[:-1]]
+    rows = np.asarray(
+        field.u[(slice(None), *middle, *(slice(None, None, max(size // _LINES, 1)) for size in sizes[-1:]))]
+    )
+    lines = np.nan_to_num(rows.reshape(len(rows), -1, rows.shape[-1]) * 1.0, posinf=0, neginf=0)
     if field.frequency is None:
         lines -= lines.mean(0)
     envelope = np.sqrt((abs(lines) ** 2).mean((1, 2)))
     strongest = int(envelope.argmax())
-    frame = field.u[strongest].real * 1.0
+    amplitudes = np.asarray(field.u[strongest : strongest + 1])[0]
+    frame = amplitudes.real * 1.0
     limit = robust_range(abs(middle_slice(frame))).get("vmax", 1)
 
     axes, size = panels(figure, 3)
@@ -33,7 +37,7 @@ def draw_wavefield(figure: FigureBase, field: Wavefield) -> Size:
         _draw_wavenumbers(axes[2], spectra, fft.rfftfreq(len(lines), field.dt), field.dx)
     else:
         label = f"Re u at {field.frequency[strongest]:g} Hz"
-        magnitude = abs(field.u[strongest])
+        magnitude = abs(amplitudes)
         quantity(axes[1], magnitude, field.coordinates, "|u|", cmap="magma", **robust_range(magnitude))
         order = field.frequency.argsort()
         _draw_wavenumbers(axes[2], lines[order], field.frequency[order], field.dx)

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from wavelens import _core
+from wavelens._progress import counted
 from wavelens._version import __version__
 from wavelens.learned import weights
 from wavelens.learned.inputs import Inputs
@@ -82,7 +83,7 @@ class Trainer:
 
         validate()
         saved = time.monotonic()
-        for pieces in self._batches(steps):
+        for pieces in counted(self._batches(steps), "steps", steps - self.step):
             if time.monotonic() > deadline:
                 break
             self._advance(

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from wavelens._arrays import Reals
 from wavelens.pde.adaptive.kernels import temporal_kernels
+from wavelens.pde.tiles import Movie, series_at
 
 Indices = NDArray[np.intp]
 
@@ -117,7 +118,7 @@ def usable_omega(reach: int) -> float:
     return max(np.pi - 8 / (reach + 0.5), 1.0)
 
 
-def sample_sites(u: NDArray[Any], usable: NDArray[np.bool_]) -> NDArray[Any]:
+def sample_sites(u: Movie, usable: NDArray[np.bool_]) -> NDArray[Any]:
     """Time series (1 + axes, sites, frames) of scattered pixels and of their next along each axis."""
     inner = tuple(slice(size - 1) for size in usable.shape)
     steps = np.vstack([np.zeros(usable.ndim, int), np.eye(usable.ndim, dtype=int)])
@@ -125,7 +126,7 @@ def sample_sites(u: NDArray[Any], usable: NDArray[np.bool_]) -> NDArray[Any]:
     places = np.argwhere(whole)
     if len(places) > SITES:  # the golden ratio spreads them without lining them up
         places = places[np.sort((np.arange(SITES) * 0.6180339887 % 1 * len(places)).astype(int))]
-    return np.moveaxis(u, 0, -1)[tuple(np.moveaxis(places + steps[:, np.newaxis], -1, 0))]
+    return series_at(u, places + steps[:, np.newaxis])
 
 
 def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allowed: bool) -> Atoms:

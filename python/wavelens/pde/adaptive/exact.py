@@ -5,7 +5,6 @@ differential one. Plain differences then give its coefficients exactly, at every
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from wavelens.pde.adaptive.estimate import Estimate
 from wavelens.pde.adaptive.grams import Grams, pair_table
 from wavelens.pde.selection import interior
 from wavelens.pde.terms import Term, parse_term
+from wavelens.pde.tiles import Movie, map_tiles
 
 _SCHEMES = ("wave", "heat", "damped wave", "advection-diffusion", "burgers")
 _ROUNDING = 1e-12  # of the leading term's energy
@@ -23,7 +23,7 @@ _PATCH = 8
 
 
 def exact_fit(
-    u: NDArray[Any], models: Sequence[Model], space: str, steps: tuple[float, ...]
+    u: Movie, models: Sequence[Model], space: str, steps: tuple[float, ...]
 ) -> tuple[Model, Estimate, NDArray[np.bool_]] | None:
     """The difference equation that the movie obeys, its coefficients and where they hold; or None."""
     candidates = [model for model in models if model.label in _SCHEMES]
@@ -35,7 +35,7 @@ def exact_fit(
         )
     ]
     grams = _stencil_grams(
-        patch, [*oscillator, *(term for model in candidates for term in model.terms)], steps
+        np.asarray(patch), [*oscillator, *(term for model in candidates for term in model.terms)], steps
     )
     # One tone, or one decaying mode, fits a difference equation too, but with the wrong coefficients.
     if not (_misfit(grams, oscillator) > 1e4 * _ROUNDING).any():
@@ -66,9 +66,13 @@ def exact_fit(
     return None
 
 
-def _stencil_grams(u: NDArray[Any], terms: Sequence[Term], steps: tuple[float, ...]) -> Grams:
+def _stencil_grams(u: Movie, terms: Sequence[Term], steps: tuple[float, ...]) -> Grams:
     terms = list(dict.fromkeys(terms))
-    planes = dictionary.stencil_gram(u, terms, steps).reshape(-1, *u.shape[1:])
+    planes = map_tiles(
+        u,
+        lambda tile, _: dictionary.stencil_gram(tile, terms, steps).reshape(-1, *tile.shape[1:]),
+        dictionary.stencil_reach(terms)[1:],
+    )
     valid = interior(u.shape[1:], [1] * len(steps)) & np.isfinite(planes).all(0)
     table = pair_table(len(terms))
     # An extra plane of zeros stands for the noise.

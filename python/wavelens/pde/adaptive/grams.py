@@ -88,6 +88,13 @@ class Grams:
         np.copyto(planes, 0, where=~valid)
         return cls(terms, planes, tables, valid)
 
+    def add(self, other: Self) -> Self:
+        """The sum with those of other rows, in place."""
+        np.add(self.planes, other.planes, out=self.planes)
+        np.logical_and(self.valid, other.valid, out=self.valid)
+        np.copyto(self.planes, 0, where=~self.valid)
+        return self
+
     def energy(self, term: Term) -> tuple[Reals, Reals]:
         """A term's energy, and the noise's part in it."""
         i = self.terms.index(term)

@@ -1,6 +1,6 @@
 """The steps of the adaptive method, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from wavelens.pde.adaptive.atoms import FEWEST_FRAMES
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.choice import reached
 from wavelens.pde.adaptive.exact import exact_fit
-from wavelens.pde.adaptive.grams import Grams
+from wavelens.pde.adaptive.grams import Grams, Reaches
 from wavelens.pde.adaptive.kernels import SHORTEST_REACH, kernel_width
 from wavelens.pde.adaptive.output import Canvas
 from wavelens.pde.adaptive.pilot import pilot_terms, run_pilot
@@ -24,7 +24,14 @@ from wavelens.pde.adaptive.rows import HarmonicRows, MovieRows, Rows, Stack
 from wavelens.pde.adaptive.scales import Scales
 from wavelens.pde.adaptive.smoothing import Smoothing
 from wavelens.pde.maps import Maps, Reason
-from wavelens.pde.selection import Interval, Selection, centre_frequency, interior, require_samples
+from wavelens.pde.selection import (
+    Interval,
+    Selection,
+    centre_frequency,
+    interior,
+    require_samples,
+    typical_series,
+)
 from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import Wavefield
 
@@ -54,7 +61,7 @@ def identify_adaptive(field: Wavefield, selection: Selection, options: Options) 
             model, found, moving = exact
             canvas.paint(model, found, moving, moving, [0.5] * len(box))
             canvas.extend(interior(moving.shape, [1] * len(box)), (1,) * len(box))
-            frequency = centre_frequency(u, np.flatnonzero(moving), field.dt)
+            frequency = centre_frequency(typical_series(u, moving), field.dt)
             return canvas.finish(frequency, parameters={"exact_differences": True})
         if not len(rows):
             return canvas.finish()
@@ -68,7 +75,7 @@ def open_rows(field: Wavefield, selection: Selection) -> tuple[Rows, tuple[slice
     needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
     require_samples(u.shape, field.axes, needed, "adaptive")
     if field.frequency is not None:
-        return HarmonicRows(u, field.frequency, selection.band), box
+        return HarmonicRows(np.asarray(u), field.frequency, selection.band), box
     return MovieRows(u, field.dt, selection.trusted[box], selection.band), box
 
 
@@ -81,7 +88,7 @@ def _fit(
     hidden: NDArray[np.bool_],
     wavenumbers: Interval | None,
 ) -> Maps:
-    stack = rows.stack(pilot_terms(models, field.space), pilot=True)
+    stack = rows.pilot(pilot_terms(models, field.space))
     repair = Repair(stack, rows.still | hidden, field.steps, wavenumbers)
     canvas.blank(repair.blank, rows.still)
     smoothing = Smoothing(repair(stack), field.space, field.steps)
@@ -94,8 +101,10 @@ def _fit(
     models = [model.with_damping(terms) for model in pilot.choice.models]
     used = list(dict.fromkeys(term for model in models for term in model.terms))
     reaches = smoothing.reaches(max(term.space_order for term in used), _RATIO)
-    stack = repair(rows.stack(used, pilot=False))
-    grams = Grams.of(stack, used, field.steps, reaches, cross=True)
+    del stack, smoothing  # a large scan needs their room
+    grams, omega = _final_grams(
+        map(repair, rows.stacks(used)), used, field.steps, reaches, models[0].family == "wave"
+    )
     scales = Scales(tuple(map(kernel_width, reaches)), pilot.wavenumber, rows.diversity)
     for label, model in enumerate(models):
         own = grams if len(models) == 1 else grams.weighted(pilot.choice.labels == label)
@@ -108,20 +117,31 @@ def _fit(
     canvas.extend(grams.valid, reaches)
     parameters = {"kernel_reach": list(reaches), "rows": len(rows), "group_to_phase": pilot.group_to_phase}
     # A plate's speed can be given at any frequency, but a wave's holds at the one that it was fitted to.
-    omega = _centre_omega(stack, grams.valid) if models[0].family == "wave" else rows.centroid
+    omega = rows.centroid if omega is None else omega
     return canvas.finish(omega / (2 * np.pi * rows.dt), pilot.choice.alternatives, parameters)
 
 
-def _centre_omega(stack: Stack, valid: NDArray[np.bool_]) -> float:
-    """The frequency at which u_tt = −ω²u fits best, in rad/sample."""
-    pixels = np.flatnonzero(valid)
-    u, u_tt = (
-        stack.of(("identity", n)).reshape(len(stack.images), -1)[:, pixels[:: len(pixels) // 499 + 1]]
-        for n in (0, 2)
-    )
-    own, shared = np.einsum("rp,rp->p", u_tt, u_tt), -np.einsum("rp,rp->p", u, u_tt)
+def _final_grams(
+    stacks: Iterator[Stack], terms: Sequence[Term], steps: tuple[float, ...], reaches: Reaches, wave: bool
+) -> tuple[Grams, float | None]:
+    """The sum over all stacks, and for a `wave` the ω in rad/sample at which u_tt = −ω²u fits best."""
+    total, own, shared = None, np.zeros(1), np.zeros(1)
+    for stack in stacks:
+        grams = Grams.of(stack, terms, steps, reaches, cross=True)
+        if total is None:
+            pixels = np.flatnonzero(grams.valid)
+            pixels = pixels[:: len(pixels) // 499 + 1]
+        total = grams if total is None else total.add(grams)
+        if wave:
+            u, u_tt = (stack.of(("identity", n)).reshape(len(stack.images), -1)[:, pixels] for n in (0, 2))
+            own, shared = own + np.einsum("rp,rp->p", u_tt, u_tt), shared - np.einsum("rp,rp->p", u, u_tt)
+        del stack, grams
+    assert total is not None
+    if not wave:
+        return total, None
+    own, shared = (values[total.valid.flat[pixels]] for values in (own, shared))
     weights = 1 / (own + 0.1 * own.sum() / max(len(own), 1) + 1e-300)
-    return float(np.sqrt(weights @ own / (weights @ shared))) if weights @ shared > 0 else np.nan
+    return total, float(np.sqrt(weights @ own / (weights @ shared))) if weights @ shared > 0 else np.nan
 
 
 def _checked_wavenumbers(wavenumbers: Any, field: Wavefield) -> Interval | None:

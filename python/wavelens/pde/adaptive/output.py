@@ -39,7 +39,7 @@ class Canvas:
         self._reason = np.full(shape, Reason.NO_SIGNAL, np.uint8)
         self._silent = np.zeros(shape, bool)
         self._blank = ~selection.inside[box] | ~np.isfinite(
-            field.u[(slice(None, None, len(field.u) // 3 + 1), *box)]
+            np.asarray(field.u[(slice(None, None, len(field.u) // 3 + 1), *box)])
         ).any(0)
 
     def blank(self, unusable: Flags, still: Flags) -> None:

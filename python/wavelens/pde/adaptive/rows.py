@@ -1,6 +1,6 @@
 """The images on which an equation is fitted: one set for each atom, or two for each frequency."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from wavelens import _core
 from wavelens._arrays import Flags, Reals
+from wavelens._progress import counted
 from wavelens.pde.adaptive import atoms
 from wavelens.pde.selection import Interval, still_pixels
 from wavelens.pde.terms import Term
+from wavelens.pde.tiles import Box, Movie, map_tiles
 from wavelens.pde.wavefield import as_movie
 
 Source = tuple[str, int]  # a function of u, and the order of its time derivative
 
 _PILOT_SAMPLES = 100_000  # rows times pixels that suffice to choose an equation
 _FINAL_SAMPLES = 1_000_000
+_STACK_SAMPLES = 20_000_000  # held at once
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,17 @@ class Rows(Protocol):
 
     def __len__(self) -> int: ...
 
-    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
-        """The images that these terms need. With `pilot`, only enough rows to choose an equation."""
+    def pilot(self, terms: Sequence[Term]) -> Stack:
+        """The images that these terms need, in just enough rows to choose an equation."""
+
+    def stacks(self, terms: Sequence[Term]) -> Iterator[Stack]:
+        """The same for all rows, a limited number at a time."""
 
 
 class MovieRows:
-    def __init__(self, u: NDArray[Any], dt: float, usable: Flags, band: Interval | None) -> None:
-        self.dt, self.still = dt, still_pixels(u)
-        frames = u[:: max(len(u) // 16, 1)]
+    def __init__(self, u: Movie, dt: float, usable: Flags, band: Interval | None) -> None:
+        self.dt, self.still = dt, map_tiles(u, lambda tile, _: still_pixels(tile))
+        frames = np.asarray(u[:: max(len(u) // 16, 1)])
         raw = atoms.sample_sites(u, usable & ~self.still & np.isfinite(frames[::3]).any(0))
         sites = _despiked(raw.reshape(-1, len(u)).T).T.reshape(raw.shape)
         known = np.isfinite(sites)
@@ -59,7 +65,9 @@ class MovieRows:
         finite = known[..., intact].all((0, 2))
         # Mending takes a copy of the movie. A few spoilt pixels are cheaper to treat as dead points.
         spoilt = np.count_nonzero((sites != raw).any(-1)[:, finite])
-        self.u = _despiked(u) if spoilt > 0.005 * sites[..., 0].size else u
+        self.spiky, self.u = spoilt > 0.005 * sites[..., 0].size, u
+        if self.spiky and isinstance(u, np.ndarray):  # once, where a movie on disk needs it at each reading
+            self.spiky, self.u = False, _despiked(u)
         limits = (0.0, np.pi) if band is None else (2 * np.pi * dt * band[0], 2 * np.pi * dt * band[1])
         most = max(_FINAL_SAMPLES // usable.size, len(u) // 10, 64)
         self.atoms = atoms.choose_atoms(
@@ -78,18 +86,28 @@ class MovieRows:
         low, high = self.atoms.omega[order][np.searchsorted(share, [0.01, 0.99])]
         return max(low - half_bin, 0) / (2 * np.pi * self.dt), (high + half_bin) / (2 * np.pi * self.dt)
 
-    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
-        sources = sorted({term.source for term in terms})
+    def pilot(self, terms: Sequence[Term]) -> Stack:
         chosen, most = self.atoms, max(_PILOT_SAMPLES // self.still.size, 12)
-        if pilot and len(chosen) > most:  # mostly strong atoms, but some from all over the band
+        if len(chosen) > most:  # mostly strong atoms, but some from all over the band
             chosen = chosen[
                 np.arange(most) + ((len(chosen) - most) * np.linspace(0, 0.8, most) ** 2).astype(int)
             ]
+        return self._stack(_sources(terms), chosen, np.ones(len(chosen)))
+
+    def stacks(self, terms: Sequence[Term]) -> Iterator[Stack]:
         # Dispersion and every other flaw of a model grow with frequency, and derivatives would give
-        # the top of the band the last word. Choosing an equation, though, needs just that.
-        centre = np.sqrt(chosen.strength @ chosen.omega**2 / chosen.strength.sum())
-        weights = np.ones(len(chosen)) if pilot else 1 / np.hypot(1, 1.5 * (chosen.omega / centre) ** 2)
-        blocks = []
+        # the top of the band the last word. Only choosing an equation needs just that.
+        atoms, sources = self.atoms, _sources(terms)
+        centre = np.sqrt(atoms.strength @ atoms.omega**2 / atoms.strength.sum())
+        weights = 1 / np.hypot(1, 1.5 * (atoms.omega / centre) ** 2)
+        count = min(-(-len(atoms) * len(sources) * self.still.size // _STACK_SAMPLES), len(atoms))
+        # In order of time, so that each stack needs only a part of the movie.
+        parts = np.array_split(np.argsort(atoms.segment, kind="stable"), count)
+        for rows in counted(map(np.sort, parts), "rows", count):
+            yield self._stack(sources, atoms[rows], weights[rows])
+
+    def _stack(self, sources: list[Source], chosen: atoms.Atoms, weights: Reals) -> Stack:
+        blocks: list[Any] = []
         for segment in np.unique(chosen.segment):
             start, rows, taps = chosen.taps(segment)
             for function in dict.fromkeys(function for function, _ in sources):
@@ -103,7 +121,15 @@ class MovieRows:
                         images,
                     )
                 )
-        stacked = _core.kernels.project(as_movie(self.u), blocks, _core.get_threads())
+        first = 0 if self.spiky else min(block[0] for block in blocks)
+        last = len(self.u) if self.spiky else max(block[0] + block[2].shape[1] for block in blocks)
+        blocks, spiky = [(start - first, *rest) for start, *rest in blocks], self.spiky
+
+        def project(tile: NDArray[Any], _: Box) -> Reals:
+            movie = as_movie(_despiked(tile) if spiky else tile)
+            return _core.kernels.project(movie, blocks, _core.get_threads()).reshape(-1, *tile.shape[1:])
+
+        stacked = map_tiles(self.u[first:last], project, copies=1 + 4 * spiky)
         return Stack(stacked.reshape(len(chosen), len(sources), *self.still.shape), sources)
 
 
@@ -122,10 +148,17 @@ class HarmonicRows:
     def __len__(self) -> int:
         return 2 * len(self.u)
 
-    def stack(self, terms: Sequence[Term], pilot: bool) -> Stack:
-        sources = sorted({term.source for term in terms})
+    def stacks(self, terms: Sequence[Term]) -> Iterator[Stack]:
+        yield self.pilot(terms)
+
+    def pilot(self, terms: Sequence[Term]) -> Stack:
+        sources = _sources(terms)
         images = np.stack([self.u * (1j * self.omega) ** order for _, order in sources], 1)
         return Stack(np.concatenate([images.real, images.imag]), sources)
+
+
+def _sources(terms: Sequence[Term]) -> list[Source]:
+    return sorted({term.source for term in terms})
 
 
 def _despiked(u: NDArray[Any]) -> Reals:

@@ -1,0 +1,81 @@
+"""Progress while a command works, and Ctrl-C even while it is inside compiled code."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from wavelens import _progress
+from wavelens.io.atomic import UNFINISHED
+
+INTERRUPTED = 130
+_PATIENCE_SECONDS = 0.3
+_SHOW_CURSOR = "\x1b[?25h"
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """On a terminal, a spinner with the time so far, and a bar for each long loop."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bars:
+        rows = {"": bars.add_task("working", total=None)}
+
+        def show(label: str, done: int, total: int) -> None:
+            if label not in rows:
+                rows[label] = bars.add_task(label)
+            bars.update(rows[label], completed=done, total=total, visible=done < total)
+
+        token = _progress.listener.set(show)
+        try:
+            yield
+        finally:
+            _progress.listener.reset(token)
+
+
+@contextmanager
+def prompt_interrupts() -> Iterator[None]:
+    """Python sees Ctrl-C only between its own instructions. If it does not within a moment, a watching
+    thread removes any half-written file and ends the process."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+    seen, (hear, tell) = threading.Event(), socket.socketpair()
+
+    def handle(*_: Any) -> None:
+        seen.set()
+        raise KeyboardInterrupt
+
+    def watch() -> None:
+        with hear:
+            while number := hear.recv(1):
+                if number[0] == signal.SIGINT and not seen.wait(_PATIENCE_SECONDS):
+                    for path in list(UNFINISHED):
+                        path.unlink(missing_ok=True)
+                    os.write(2, f"{_SHOW_CURSOR * os.isatty(2)}\ninterrupted\n".encode())
+                    os._exit(INTERRUPTED)
+
+    tell.setblocking(False)
+    threading.Thread(target=watch, daemon=True).start()
+    before = signal.set_wakeup_fd(tell.fileno())
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.set_wakeup_fd(before)
+        tell.close()
