@@ -68,6 +68,8 @@ def test_magnitude_and_phase(tmp_path):
         (TABLE.replace("-3", "n/a"), "line 4 has 'n/a' under 'pressure'"),
         (TABLE.replace("0.1,0,0.05,800,2\n", ""), r"at \(0.1, 0.0, 0.05\) has no row for 800 Hz"),
         (TABLE + "0,0,0.05,500,7\n", "line 8 repeats"),
+        (TABLE.replace("-0.125", "NaN"), "line 4 has 'NaN'"),
+        (TABLE.partition("\n")[0], "no rows"),
         (TABLE.partition("\n")[2], "no row names the columns"),
         (TABLE.replace("x,", "x (ft),"), "'ft'"),
         ("x,y,z,abs,phase\n0,0,1,1,1", "degrees or radians"),
@@ -151,3 +153,14 @@ def test_other_real_files(data):
     assert (sound.samples.shape, round(sound.sample_rate)) == ((79_292, 1), 65_536)
     assert wl.read_recording(folder / "raw1.tdms", np.ones((7, 3))).sample_rate == pytest.approx(50_000)
     assert wl.io.holograms.read_positions(folder / "array_64.xml")[0].tolist() == [0.152, 0.1141, 0]
+
+
+def test_files_from_acoular_s_own_writers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # it makes a cache folder
+    peer = pytest.importorskip("acoular")
+    peer.WriteH5(source=peer.TimeSamples(data=SAMPLES, sample_freq=8000), file="run.h5").save()
+    peer.MicGeom(pos_total=POSITIONS.T).export_mpos("array.xml")
+    recording = wl.read_recording("run.h5", "array.xml")
+    np.testing.assert_array_equal(recording.samples, SAMPLES)
+    np.testing.assert_array_equal(recording.positions, POSITIONS)
+    assert recording.sample_rate == 8000

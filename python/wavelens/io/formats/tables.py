@@ -81,6 +81,8 @@ def _variables(cells: NDArray[np.str_], header_line: int) -> Variables:
     header, body = cells[0], np.strings.strip(cells[1:])
     kept = (body != "").any(1) & ~(cells[1:] == header).all(1)
     body, lines = body[kept], header_line + 1 + np.flatnonzero(kept)
+    if not len(body):
+        raise ValueError("the table has a header but no rows")
     named = np.flatnonzero(np.strings.strip(header) != "")[-1] + 1
     if (beyond := np.flatnonzero((body[:, named:] != "").any(1))).size:
         raise ValueError(
@@ -125,6 +127,8 @@ def _numbers(cells: NDArray[np.str_], lines: NDArray[np.intp], column: str, kind
         text = re.sub(r"\s*([-+])\s*", r"\1", cell.replace("−", "-").replace(",", ".")).replace("+-", "-")
         try:
             values.append(kind(re.sub(r"\s*\*?[iI](\)?)$", r"j\1", text)))
+            if not np.isfinite(values[-1]):
+                raise ValueError
         except ValueError:
             raise ValueError(f"line {line} has {cell!r} under {column!r}, which is not a number") from None
     return np.array(values)

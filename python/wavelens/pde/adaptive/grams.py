@@ -70,12 +70,12 @@ class Grams:
             planes = dictionary.separable_gram(
                 stack.images.reshape(-1, *shape), terms, steps, in_time, in_space, len(picks)
             )
-            return planes.reshape(-1, *shape)[(slice(None), *kept)]
+            return np.ascontiguousarray(planes.reshape(-1, *shape)[(slice(None), *kept)])
 
         pairs = pair_table(2 * count)
         own = pairs[:count, :count]
         if cross:
-            planes = np.ascontiguousarray(gram(sets))
+            planes = gram(sets)
             tables = np.stack([own, pairs[count:, count:], pairs[:count, count:]])
             # A ghost kernel leaves the noise multiplied by a checkerboard.
             checkerboard = 1 - 2 * (sum(np.ix_(*map(np.arange, shape))) % 2)

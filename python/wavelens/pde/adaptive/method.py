@@ -16,7 +16,7 @@ from wavelens.pde.adaptive.exact import exact_fit
 from wavelens.pde.adaptive.grams import Grams, Reaches
 from wavelens.pde.adaptive.kernels import SHORTEST_REACH, kernel_width
 from wavelens.pde.adaptive.output import Canvas
-from wavelens.pde.adaptive.pilot import pilot_terms, run_pilot
+from wavelens.pde.adaptive.pilot import Sketch, pilot_terms, run_pilot
 from wavelens.pde.adaptive.pooling import level_for
 from wavelens.pde.adaptive.pruning import fit_and_prune
 from wavelens.pde.adaptive.repair import Repair
@@ -92,7 +92,10 @@ def _fit(
     repair = Repair(stack, rows.still | hidden, field.steps, wavenumbers)
     canvas.blank(repair.blank, rows.still)
     smoothing = Smoothing(repair(stack), field.space, field.steps)
-    pilot = run_pilot(field, stack, smoothing, models, rows.diversity)
+    sketch = Sketch.of(field, stack, smoothing, models)
+    del stack  # a large scan needs its room
+    pilot = run_pilot(field, sketch, models, rows.diversity)
+    del sketch
     if pilot.choice is None:
         canvas.refuse(pilot.signal, Reason.NO_EQUATION)
         canvas.refuse(pilot.too_short, Reason.TOO_SHORT)
@@ -101,7 +104,6 @@ def _fit(
     models = [model.with_damping(terms) for model in pilot.choice.models]
     used = list(dict.fromkeys(term for model in models for term in model.terms))
     reaches = smoothing.reaches(max(term.space_order for term in used), _RATIO)
-    del stack, smoothing  # a large scan needs their room
     grams, omega = _final_grams(
         map(repair, rows.stacks(used)), used, field.steps, reaches, models[0].family == "wave"
     )

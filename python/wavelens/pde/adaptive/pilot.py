@@ -9,7 +9,7 @@ import numpy as np
 from wavelens._arrays import Flags, Reals
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.choice import Choice, choose, reached
-from wavelens.pde.adaptive.grams import Grams
+from wavelens.pde.adaptive.grams import Grams, Reaches
 from wavelens.pde.adaptive.kernels import kernel_width
 from wavelens.pde.adaptive.pooling import level_for, pool_width
 from wavelens.pde.adaptive.rows import Stack
@@ -40,21 +40,35 @@ def pilot_terms(models: Sequence[Model], space: str) -> list[Term]:
     return list(dict.fromkeys([*gauges, *(term for model in models for term in model.terms)]))
 
 
-def run_pilot(
-    field: Wavefield, stack: Stack, smoothing: Smoothing, models: Sequence[Model], diversity: float
-) -> Pilot:
-    terms, too_short = pilot_terms(models, field.space), smoothing.too_short()
-    u, u_t, _, laplacian = terms[: len(_GAUGES)]
-    reaches = smoothing.reaches(max(term.space_order for term in terms), _RATIO)
-    # Neighbouring Gram matrices are nearly alike, so on a large scan some of them suffice.
-    thinning = 2 if too_short.size > 4000 and too_short.ndim > 1 else 1
+@dataclass(frozen=True)
+class Sketch:
+    """What the pilot keeps of its images, which on a large scan take most of the memory."""
+
+    grams: Grams
+    reaches: Reaches
+    thinning: int
+    rows: int
+    too_short: Flags
+
+    @classmethod
+    def of(cls, field: Wavefield, stack: Stack, smoothing: Smoothing, models: Sequence[Model]) -> "Sketch":
+        terms, too_short = pilot_terms(models, field.space), smoothing.too_short()
+        reaches = smoothing.reaches(max(term.space_order for term in terms), _RATIO)
+        # Neighbouring Gram matrices are nearly alike, so on a large scan some of them suffice.
+        thinning = 2 if too_short.size > 4000 and too_short.ndim > 1 else 1
+        grams = Grams.of(stack, terms, field.steps, reaches, cross=False, thinning=thinning)
+        return cls(grams, reaches, thinning, len(stack.images), too_short)
+
+
+def run_pilot(field: Wavefield, sketch: Sketch, models: Sequence[Model], diversity: float) -> Pilot:
+    grams, reaches, thinning, too_short = sketch.grams, sketch.reaches, sketch.thinning, sketch.too_short
+    u, u_t, _, laplacian = grams.terms[: len(_GAUGES)]
     expand = np.ix_(*(np.arange(size) // thinning for size in too_short.shape))
-    grams = Grams.of(stack, terms, field.steps, reaches, cross=False, thinning=thinning)
     widths = tuple(kernel_width(reach) / thinning for reach in reaches)
     level = max(level_for(2.5 * max(widths) * thinning), 3) - (thinning - 1)
 
     # Chance lifts a few windows of pure noise over the usual bar, the more so the fewer samples they hold.
-    samples = min(len(stack.images), 2 * diversity) * np.prod(pool_width(level + 1) / np.array(widths))
+    samples = min(sketch.rows, 2 * diversity) * np.prod(pool_width(level + 1) / np.array(widths))
     signal = reached(grams, u_t, level)
     if not (signal & reached(grams, u_t, level + 1, max(np.exp(9 / np.sqrt(samples)), 3))).any():
         return Pilot(np.zeros_like(too_short), too_short)
