@@ -40,6 +40,7 @@ def test_structs_and_upper_case_suffixes(tmp_path):
     [
         ({"u": U, "dt": 1, "dx": 1}, {}, r"axes='xyt'.*holds u \(5, 6, 7\), dt, dx"),
         ({"u": U, "dx": 1}, {"axes": "tyx"}, "give dt"),
+        ({"u": U, "dt": 1e-6, "t": np.arange(5) * 0.1}, {"axes": "tyx"}, "steps of 0.1, but the stated"),
         ({"u": U, "v": U}, {"axes": "tyx"}, "any of u, v; choose one with variable"),
         ({"u": U, "c": U[0]}, {"axes": "tx"}, "seems to have 3"),
         ({"u": U}, {"axes": "tyx", "variable": "w"}, "no 'w'"),

@@ -48,3 +48,13 @@ def test_the_measured_array_with_its_faulty_microphone(data):
     ]
     np.testing.assert_array_less(errors, [0.1, 0.1, 0.1, 0.1, 0.2, 0.35])
     assert not wl.reconstruct(wl.read_hologram(data / "holograms/loudspeaker_box.npz"), method="ln").faulty
+
+
+def test_many_faults_in_a_large_array():
+    axis = np.linspace(-0.3, 0.3, 15)
+    heard = wl.gallery.shape("drum", FREQUENCIES, positions=wl.Grid(axis, axis, 0.05).points).hologram
+    dead, reversed_ = list(range(45)), [65, 69, 96, 112, 128, 140, 156, 159]
+    heard.pressure[:, dead] = 0
+    heard.pressure[:, reversed_] *= -1
+    found = wl.reconstruct(heard, GRID, "ln").faulty
+    assert found == dict.fromkeys(dead, "dead") | dict.fromkeys(reversed_, "wrong polarity")

@@ -149,7 +149,7 @@ GOOD = wl.Recording(noise(RATE, 12), POSITIONS, RATE)
         (lambda: wl.join_patches([GOOD, GOOD]), "same references"),
         (lambda: wl.CrossSpectra(np.triu(np.ones((12, 12))), POSITIONS, 1), "both triangles"),
         (lambda: wl.CrossSpectra(1 - np.eye(12), POSITIONS, 1), "auto-spectra"),
-        (lambda: wl.read_recording(__file__, POSITIONS), "not a readable sound file"),
+        (lambda: wl.read_recording(__file__, POSITIONS), "only these files"),
     ],
 )
 def test_bad_input(call, message):

@@ -1,6 +1,7 @@
 """Runs tasks on this computer's cores or on a Dask cluster, and gives their entries as they finish."""
 
 import os
+import signal
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -33,7 +34,11 @@ def _until_one_dies(waiting: list[Task], lost: list[Task], workers: int, threads
     # Unlike multiprocessing, loky neither forks OpenMP's threads nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, env=dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+    deaf = {
+        "initializer": signal.signal,
+        "initargs": (signal.SIGINT, signal.SIG_IGN),
+    }  # Ctrl-C is ours to handle
+    pool = ProcessPoolExecutor(workers, env=dict.fromkeys(_THREAD_VARIABLES, str(threads)), **deaf)
     running: dict[Future[Entry], Task] = {}
     try:
         while waiting or running:

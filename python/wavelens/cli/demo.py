@@ -34,7 +34,7 @@ def demo(
 
     figure = Figure((12, 7), layout="constrained")
     top, bottom = figure.subplots(2, 3)
-    frame, speeds = waves.field.u[-1], {"vmin": 1.9, "vmax": 3.1}
+    frame, speeds = np.asarray(waves.field.u)[-1], {"vmin": 1.9, "vmax": 3.1}
     limit = abs(frame).max()
     quantity(
         top[0], frame, maps.coordinates, "One frame of a noisy scan", cmap="RdBu_r", vmin=-limit, vmax=limit

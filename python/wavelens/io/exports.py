@@ -29,7 +29,7 @@ def write_mat(dataset: xarray.Dataset, path: Path) -> None:
 def write_csv(dataset: xarray.Dataset, path: Path) -> None:
     """One row for each pixel or source, at each frequency. Headings carry the units."""
     main = next(dataset[name] for name in ("speed", "strength") if name in dataset)
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, array in dataset.variables.items():
         label = f"{{}} ({array.attrs['units']})" if "units" in array.attrs else "{}"
         if name in ("coefficients", "errors"):

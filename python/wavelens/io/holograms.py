@@ -90,8 +90,6 @@ def read_cross_spectra(
         )
     elif values.ndim == 3 and values.shape[1] != values.shape[2]:  # MATLAB puts the frequency last
         values = np.moveaxis(values, -1, 0)
-    if values.ndim == 3 and len(values) == len(f) > 1:
-        values, f = values[f != 0], f[f != 0]
     return CrossSpectra(values, _positions(contents, positions, name), f, **options)
 
 

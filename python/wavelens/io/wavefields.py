@@ -60,7 +60,7 @@ def read_wavefield(
         u.size * u.dtype.itemsize > STREAM_BYTES if stream is None else stream
     ):
         u = np.asarray(u)
-    coordinates = {}
+    coordinates: dict[str, Any] = {}
     if "n" in letters:
         u, letters, coordinates = _from_points(contents, name, np.asarray(u), letters, resample)
 
@@ -165,20 +165,21 @@ def _letters(contents: Contents, name: str, axes: str | None) -> str:
 def _coordinate(contents: Contents, name: str, axis: str, size: int, index: int) -> Any:
     """The places of an axis's samples, if the file lists them."""
     dims = contents.variables[name].dims
-    found = contents.name_of(*dims[index : index + 1], *_LABELS[axis], near=name)
-    if (
-        found is None
-        or found not in contents.numeric()
-        or contents.variables[found].values.squeeze().shape != (size,)
-    ):
+    found = contents.name_of(*dims[index : index + 1], *_LABELS[axis], near=name) or ""
+    if found not in contents.numeric() or [n for n in contents.variables[found].values.shape if n > 1] != [
+        size
+    ]:
         return None
-    # Indices 0, 1, 2, ... beside a stated step are no coordinates.
-    if (
-        _stated_step(contents, name, axis) is not None
-        and (np.diff(np.ravel(contents.variables[found].values)) == 1).all()
-    ):
+    values = contents.require(found, remedy="", unit=_UNITS[axis]).ravel().astype(float)
+    stated, listed = _stated_step(contents, name, axis), abs(np.median(np.diff(values)))
+    if stated is None or abs(listed / stated - 1) < 0.02:
+        return values
+    if listed == 1:  # indices, not places
         return None
-    return contents.require(found, remedy="", unit=_UNITS[axis]).ravel().astype(float)
+    raise contents.error(
+        f"{found} has steps of {listed:g}, but the stated step is {stated:g} {_UNITS[axis]}; give d{axis}",
+        f"d{axis}",
+    )
 
 
 def _stated_step(contents: Contents, name: str, axis: str) -> float | None:

@@ -19,6 +19,7 @@ _FEWEST_SENSORS = 16
 _PROBES, _PROBE_BUDGET = 12, 1e9  # the frequencies examined: at most this many, and this much M²N in all
 _HIGHEST_WAVENUMBER = 3.0  # in radians a spacing; above it, neighbours need not agree
 _ROUNDS = 5
+_AFFECTED = 37  # the sensors whose predictions one bad reading spoils, to three spacings away
 _NEIGHBOURHOOD = 0.6  # in spacings: sources this close share their variance
 _TOLERANCE = 0.03  # a good sensor's share of error from its calibration and its place
 _HARMLESS = 0.2  # the share of error up to which a reading is better kept
@@ -26,21 +27,34 @@ _HARMLESS = 0.2  # the share of error up to which a reading is better kept
 # variances, and at which it counts against its sensor.
 _DOUBTFUL, _SUSPECT = 3.0, 7.0
 # The log-likelihood by which a fault must win: this much, and more for each frequency examined.
-_CONVICTION, _CONVICTION_EACH = 20.0, 1.5
+_CONVICTION, _CONVICTION_EACH = 25.0, 1.5
 
 
 def find_faults(G: Propagator, readings: Complexes) -> dict[int, str]:
     """What is wrong with which receiver of `G`, whose sources show where the sound can come from."""
-    from scipy.spatial import KDTree
-
     sensors, heard = len(G.receivers), np.flatnonzero(readings.any(1))
     if sensors < _FEWEST_SENSORS or not heard.size:
         return {}
     # Silence to the last bit needs no model, and is no real reading even at a node.
-    faults = {int(sensor): "dead" for sensor in np.flatnonzero(~readings.any(0))}
-    spacing = np.median(KDTree(G.receivers).query(G.receivers, [3])[0])
-    if not spacing or not (heard := heard[G.wavenumbers[heard] * spacing < _HIGHEST_WAVENUMBER]).size:
-        return faults
+    live = np.flatnonzero(readings.any(0))
+    if len(live) < sensors / 2:
+        return {}
+    probes = None if G.probes is None else G.probes[live]
+    found = _misfits(
+        replace(G[heard], receivers=G.receivers[live], probes=probes), readings[np.ix_(heard, live)]
+    )
+    faults = dict.fromkeys(set(range(sensors)).difference(live.tolist()), "dead")
+    return dict(sorted((faults | {int(live[sensor]): fault for sensor, fault in found.items()}).items()))
+
+
+def _misfits(G: Propagator, readings: Complexes) -> dict[int, str]:
+    from scipy.spatial import KDTree
+
+    sensors = len(G.receivers)
+    distances, nearest = KDTree(G.receivers).query(G.receivers, min(_AFFECTED, sensors))
+    spacing = np.median(distances[:, 2])
+    if not spacing or not (heard := np.flatnonzero(G.wavenumbers * spacing < _HIGHEST_WAVENUMBER)).size:
+        return {}
     candidates = _thinned(G.sources, G.receivers)
     count = int(min(_PROBES, _PROBE_BUDGET // (sensors**2 * len(candidates)) + 1))
     rows = heard[_most_telling(G.wavenumbers[heard], readings[heard], count)]
@@ -50,12 +64,13 @@ def find_faults(G: Propagator, readings: Complexes) -> dict[int, str]:
         tree, 3 * _NEIGHBOURHOOD * spacing, output_type="coo_matrix"
     ).tocsr()
     neighbours.data = np.exp(-0.5 * (neighbours.data / (_NEIGHBOURHOOD * spacing)) ** 2)
-    margins, predictions = _examine(replace(G[rows], sources=candidates).matrix(), p, neighbours)
+    margins, predictions = _examine(replace(G[rows], sources=candidates).matrix(), p, neighbours, nearest)
+    faults = {}
     for sensor in np.flatnonzero(margins.sum(0) > _CONVICTION + _CONVICTION_EACH * len(rows)):
         telling = margins[:, sensor] > 0
         faults[int(sensor)] = _name(p[telling, sensor], predictions[telling, sensor])
     # Many faults at once mean that the model is wrong, not the sensors.
-    return dict(sorted(faults.items())) if len(faults) <= sensors / 6 else {}
+    return faults if len(faults) <= sensors / 6 else {}
 
 
 def _thinned(sources: Reals, receivers: Reals) -> Reals:
@@ -78,8 +93,13 @@ def _most_telling(wavenumbers: Reals, readings: Complexes, count: int) -> NDArra
     return np.union1d(np.argsort(wavenumbers, kind="stable")[ranks], lonely)
 
 
-def _examine(G: Complexes, p: Complexes, neighbours: Any) -> tuple[Reals, Complexes]:
-    """By how much a fault beats a source at each reading (F, M), and what the other sensors predict."""
+def _examine(
+    G: Complexes, p: Complexes, neighbours: Any, nearest: NDArray[np.intp]
+) -> tuple[Reals, Complexes]:
+    """By how much a fault beats a source at each reading (F, M), and what the other sensors predict.
+
+    `neighbours` is a sparse matrix that blurs over the sources, and `nearest` lists each sensor's neighbours.
+    """
     green = (G / np.linalg.norm(G, axis=(1, 2), keepdims=True) * np.sqrt(p.shape[1])).astype(np.complex64)
     level = np.mean(abs(p) ** 2, axis=1, keepdims=True)
     variance, noise, own = level * np.ones(G.shape[::2]), 1e-3 * level, np.zeros(p.shape)
@@ -101,8 +121,8 @@ def _examine(G: Complexes, p: Complexes, neighbours: Any) -> tuple[Reals, Comple
         off = abs(surplus) ** 2 / spread
         if step == _ROUNDS:
             break
-        # Only the worst new suspect in a round, since its neighbours look bad by its fault.
-        worst = np.where(own > 0, 0, off).max(1, keepdims=True)
+        # Only the worst new suspect of a neighbourhood, since the others look bad by its fault.
+        worst = np.where(own > 0, 0, off)[:, nearest].max(-1)
         own = np.where((off > _DOUBTFUL) & ((own > 0) | (off >= worst)), abs(surplus) ** 2, 0)
         # MacKay's updates.
         energy, share = (x @ neighbours for x in (abs(variance * back) ** 2, variance * reach))

@@ -38,7 +38,7 @@ class Sources(Result):
         strength: (ny, nx) complex volume velocities, as peak values in m³/s.
         strength_error: Their standard errors from "prior-net" and "smooth", and otherwise NaN.
         grid, hologram: The inputs.
-        regularization: The weight λ that was used; NaN for the networks.
+        regularization: The weight λ that was used; NaN for the trained networks.
         iterations, converged: How the solver ended; 0 and True for the direct ones.
         sound_speed, density: Of the air, in m/s and kg/m³.
         method: What ran. Where "auto" chose by frequency it is "prior-net+ln", and

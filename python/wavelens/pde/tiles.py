@@ -106,8 +106,9 @@ def map_tiles(
     for core, box, found in zip(cores, boxes, _results(u, work, boxes), strict=True):
         if whole is None:
             whole = np.empty((*found.shape[: found.ndim - len(shape)], *shape), found.dtype)
-        inner = (slice(c.start - b.start, c.stop - b.start) for c, b in zip(core, box, strict=True))
-        whole[(..., *core)] = found[(..., *inner)]
+        inner = tuple(slice(c.start - b.start, c.stop - b.start) for c, b in zip(core, box, strict=True))
+        leading = (slice(None),) * (found.ndim - len(shape))
+        whole[leading + core] = found[leading + inner]
     assert whole is not None
     return whole
 

@@ -24,7 +24,7 @@ class CrossSpectra(Measurement):
         matrix: (F, C, C) or (C, C), in Pa². Entry (i, j) is pᵢ times the conjugate of pⱼ, and the
             diagonal holds each line's squared amplitude, not a density.
         positions, references, normals: As in `Recording`.
-        frequency: (F,) or a number, in Hz.
+        frequency: (F,) or a number, in Hz. A line at 0 Hz is dropped.
         convention: "+jwt" if time goes as exp(+jωt), as for NumPy's FFT; "-jwt" for the opposite, or for
             a matrix with the conjugate on pᵢ, as `scipy.signal.csd` has it.
         rms: Whether the amplitudes are rms values. By default they are peak values.
@@ -55,10 +55,13 @@ class CrossSpectra(Measurement):
         averages: float | None = None,
     ) -> None:
         values = _checks.finite("matrix", matrix, complex_allowed=True)
-        f = _checks.positives("frequency", frequency, "Hz").ravel()
+        f = _checks.finite("frequency", frequency).ravel()
         values = values[np.newaxis] if values.ndim == 2 else values
         if values.ndim != 3 or values.shape != (len(f), values.shape[2], values.shape[2]) or not values.size:
             raise ValueError(f"matrix must have shape ({len(f)}, channels, channels), got {values.shape}")
+        if f.any():  # spectra begin at 0 Hz, where nothing radiates
+            values, f = values[f != 0], f[f != 0]
+        _checks.positives("frequency", f, "Hz")
         if abs(values - values.conj().swapaxes(1, 2)).max() > 1e-4 * abs(values).max():
             raise ValueError("matrix must equal its conjugate transpose; fill in both triangles")
         if values.any() and not np.einsum("fcc->", values).real > 0:

@@ -41,7 +41,7 @@ def of_xarray(source: Any, on_disk: bool = False) -> Variables:
             else array.data
         )
         if array.dtype.kind in "mM" and array.ndim == 1:
-            values, unit = (values - values[0]) / np.timedelta64(1, "s"), "s"
+            values, unit = (array.values - array.values[0]) / np.timedelta64(1, "s"), "s"
         variables[str(name)] = Variable(values, unit, tuple(map(str, array.dims)))
         variables |= {
             f"{name}/{key}": Variable(np.asarray(v))

@@ -65,7 +65,7 @@ class MovieRows:
         finite = known[..., intact].all((0, 2))
         # Mending takes a copy of the movie. A few spoilt pixels are cheaper to treat as dead points.
         spoilt = np.count_nonzero((sites != raw).any(-1)[:, finite])
-        self.spiky, self.u = spoilt > 0.005 * sites[..., 0].size, u
+        self.spiky, self.u = bool(spoilt > 0.005 * sites[..., 0].size), u
         if self.spiky and isinstance(u, np.ndarray):  # once, where a movie on disk needs it at each reading
             self.spiky, self.u = False, _despiked(u)
         limits = (0.0, np.pi) if band is None else (2 * np.pi * dt * band[0], 2 * np.pi * dt * band[1])
