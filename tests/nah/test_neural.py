@@ -126,13 +126,17 @@ def test_auto_falls_back_and_says_why(positions, grid, options, reason):
 
 
 def test_auto_chooses_for_each_frequency():
-    heard = wl.gallery.piston([1000, 15_000, 300]).hologram
-    heard.pressure[2] = wl.gallery.piston(300, snr_db=-30).hologram.pressure
-    found = wl.reconstruct(heard, GRID)
-    assert (found.method, found.parameters["methods"]) == ("prior-net+ln", ["prior-net", "ln", "ln"])
-    assert "at 300 Hz the measurement is mostly noise" in found.reason
-    assert np.isfinite(found.strength_error).all((1, 2)).tolist() == [True, False, False]
-    assert np.isfinite(found.regularization).tolist() == [False, True, True]
+    found = wl.reconstruct(wl.gallery.piston([1000, 15_000, 300]).hologram, GRID)
+    assert (found.method, found.parameters["methods"]) == ("prior-net+ln", ["prior-net", "ln", "prior-net"])
+    assert "at 15000 Hz the frequency is over 4 times" in found.reason
+    assert np.isfinite(found.strength_error).all((1, 2)).tolist() == [True, False, True]
+    assert np.isfinite(found.regularization).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("frequency", [300, 2500])
+def test_noise_is_not_blown_up(frequency):
+    problem = wl.gallery.shape("letter", frequency, snr_db=-3)
+    assert error(problem) < 1.15 * error(problem, "ln")
 
 
 def test_layers():

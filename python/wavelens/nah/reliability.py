@@ -3,20 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens._arrays import Complexes, Flags
+from wavelens._arrays import Complexes, Flags, Reals
 from wavelens.nah.hologram import Hologram
 from wavelens.nah.neural import too_large
 from wavelens.nah.resampling import working_rig
 from wavelens.nah.rig import Rig
-from wavelens.nah.spectrum import Spectrum
 
-_MICROPHONES = 16, 1024
-_DENSE = 400  # microphones
+_FEWEST_MICROPHONES, _DENSE = 16, 400
 _STANDOFFS = 0.08, 7.0  # in microphone spacings
 _SPANS = 0.5, 2.2  # the grid's over the array's, along each axis
 _FEWEST_SPACINGS = 2.5  # across the array, and across the grid
 _HIGHEST_FREQUENCY = 4.0  # over the one that the array samples at half a wavelength
-_LOWEST_SNR_DB = 4.5
 _MOST_FIELDS, _WEAKEST_FIELD = 4, 0.01
 
 
@@ -26,6 +23,8 @@ def choose(rig: Rig) -> tuple[str, str]:
         return "ln", objection
     if len(rig.positions) >= _DENSE:
         return "smooth", "the scan is dense enough to need no learned prior"
+    if too_large(working_rig(rig, "prior-net")):
+        return "ln", "the grid is too large for the network"
     return "prior-net", "the measurement is within the network's reliable range"
 
 
@@ -34,8 +33,8 @@ def _objection_to_rig(rig: Rig) -> str:
     heights, array = rig.positions[:, 2] - rig.grid.z, rig.positions[:, :2]
     corners = np.sort([rig.grid.x[[0, -1]], rig.grid.y[[0, -1]]])
     low, high = array.min(0), array.max(0)
-    if not _MICROPHONES[0] <= len(array) <= _MICROPHONES[1]:
-        return f"there are {len(array)} microphones, not {_MICROPHONES[0]} to {_MICROPHONES[1]}"
+    if len(array) < _FEWEST_MICROPHONES:
+        return f"there are {len(array)} microphones, and the network needs {_FEWEST_MICROPHONES}"
     if not rig.spacing or min(*(high - low), *np.ptp(corners, axis=1)) < _FEWEST_SPACINGS * rig.spacing:
         return f"the array or the grid is less than {_FEWEST_SPACINGS} microphone spacings across"
     for standoff in np.percentile(abs(heights), [10, 90]) / rig.spacing:
@@ -48,7 +47,7 @@ def _objection_to_rig(rig: Rig) -> str:
         return "the grid lies under less than half of the array's width"
     if (_SPANS[1] * shared < np.ptp(corners, axis=1)).any():
         return f"the grid is more than {_SPANS[1]} times as wide as the array over it"
-    return "the grid is too large for the network" if too_large(working_rig(rig, "prior-net")) else ""
+    return ""
 
 
 def minor_fields(hologram: Hologram, readings: Complexes) -> Flags:
@@ -64,18 +63,8 @@ def minor_fields(hologram: Hologram, readings: Complexes) -> Flags:
     return minor
 
 
-def objections_to_data(rig: Rig, spectrum: Spectrum, minor: Flags) -> NDArray[np.str_]:
+def objections_to_rows(rig: Rig, wavenumbers: Reals, minor: Flags) -> NDArray[np.str_]:
     """Why the network should not be used on each row, or ""."""
-    return np.select(
-        [
-            spectrum.G.wavenumbers * rig.spacing > _HIGHEST_FREQUENCY * np.pi,
-            (spectrum.signal_shares()[1] < _LOWEST_SNR_DB) & spectrum.pressure.any(1),
-            minor,
-        ],
-        [
-            f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples",
-            "the measurement is mostly noise",
-            "some partial fields are faint",
-        ],
-        "",
-    )
+    too_high = wavenumbers * rig.spacing > _HIGHEST_FREQUENCY * np.pi
+    aliased = f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples"
+    return np.select([too_high, minor], [aliased, "some partial fields are faint"], "")

@@ -52,13 +52,8 @@ class Solver:
         self, readings: Complexes, rows: NDArray[np.intp]
     ) -> tuple[Solution, NDArray[np.str_], NDArray[np.str_]]:
         """For the frequencies `rows`: the solution, the method behind each row, and why "auto" took it."""
-        method, weighting, G, p = (
-            self.options.method,
-            self.options.weighting[rows],
-            self.G[rows],
-            readings[:, self.good],
-        )
-        method, reason = self._choice if method == "auto" else (method, "")
+        weighting, G, p = self.options.weighting[rows], self.G[rows], readings[:, self.good]
+        method, reason = self._choice if self.options.method == "auto" else (self.options.method, "")
         methods, reasons = np.full(len(rows), method), np.full(len(rows), reason)
         if method == "smooth":
             return self._smooth(G, p, weighting), methods, reasons
@@ -68,7 +63,7 @@ class Solver:
             spectrum = Spectrum.of(self.whole[rows], np.where(self.good, readings, filled))
         if (self.options.method, method) != ("auto", "prior-net"):
             return self._solve(method, spectrum, weighting), methods, reasons
-        objections = reliability.objections_to_data(self._rig, spectrum, self.minor[rows])
+        objections = reliability.objections_to_rows(self._rig, G.wavenumbers, self.minor[rows])
         methods = np.where(objections == "", method, "ln")
         parts = [
             (which, self._solve(name, spectrum[which], weighting[which]))
