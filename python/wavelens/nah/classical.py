@@ -59,7 +59,8 @@ class Weighting:
         weight = _equation_25(
             spectrum, np.maximum(snr_db + _EASING_DB[method], np.minimum(30, 60 - 1.5 * condition_db))
         )
-        return _weight_for_points(spectrum, snr_db, weight) if method == "cs" else weight
+        least_db = np.minimum(snr_db - 8, np.where(condition_db < 25, 10, np.inf))
+        return _weight_for_points(spectrum, least_db, weight) if method == "cs" else weight
 
     def _snr_db(self, spectrum: Spectrum) -> Reals:
         return (
@@ -108,30 +109,30 @@ def _equation_25(spectrum: Spectrum, snr_db: Reals | float) -> Reals:
     return spectrum.largest * 10 ** (-snr_db / 20) * size / np.sqrt(len(spectrum.G.sources))
 
 
-def _weight_for_points(spectrum: Spectrum, snr_db: Reals, otherwise: Reals) -> Reals:
-    """Where a few points explain the data, the λ that just keeps every silent source at zero.
+def _weight_for_points(spectrum: Spectrum, least_db: Reals, otherwise: Reals) -> Reals:
+    """Where a few points explain the data to `least_db`, the λ that just keeps other sources at zero.
 
     It follows from the noise, which is what those points leave over. Each round sharpens the other.
     """
-    trial, rows = _equation_25(spectrum, 12.0), np.flatnonzero(spectrum.pressure.any(1))
+    trial, rows = _equation_25(spectrum, 5.0), np.flatnonzero(spectrum.pressure.any(1))
     microphones, sources = len(spectrum.G.receivers), len(spectrum.G.sources)
     found_db = np.full(len(trial), -np.inf)
     for _ in range(2):
         if not rows.size:
             break
-        images = solve_iterative(spectrum[rows], "cs", trial[rows], sources, Stopping(1e-2, 3000)).strengths
+        images = solve_iterative(spectrum[rows], "cs", trial[rows], sources, Stopping(3e-3, 3000)).strengths
         for row, image in zip(rows, images, strict=True):
             trial[row], found_db[row] = _noise_threshold(
                 spectrum.G[row : row + 1].matrix()[0], spectrum.pressure[row], image
             )
         rows = rows[np.isfinite(found_db[rows])]
-    return np.where((found_db > snr_db - 8) & (microphones >= 8), trial, otherwise)
+    return np.where((found_db > least_db) & (microphones >= 8), trial, otherwise)
 
 
 def _noise_threshold(G: Complexes, p: Complexes, image: Complexes) -> tuple[float, float]:
     """The universal threshold as λ, and the SNR in dB; −∞ if the image is more than a few points."""
     energy = abs(image / (abs(image).max() or 1)) ** 2
-    active = np.flatnonzero(energy > 1e-3)
+    active = np.flatnonzero(energy > 3e-3)
     if not 0 < len(active) <= len(p) / 2 or energy.sum() ** 2 > len(p) / 6 * (energy**2).sum():
         return np.nan, -np.inf
     left = np.linalg.norm(p - G[:, active] @ np.linalg.lstsq(G[:, active], p)[0]) / np.sqrt(
@@ -140,4 +141,4 @@ def _noise_threshold(G: Complexes, p: Complexes, image: Complexes) -> tuple[floa
     rms = np.linalg.norm(p) / np.sqrt(len(p))
     noise = max(left, 10 ** (-_HIGHEST_SNR_DB / 20) * rms / 3)
     column = np.linalg.norm(G) / np.sqrt(G.shape[1])
-    return float(2 * noise * column * np.sqrt(np.log(G.shape[1]) / 2)), float(20 * np.log10(rms / noise))
+    return float(2 * noise * column * np.sqrt(np.log(G.shape[1]))), float(20 * np.log10(rms / noise))

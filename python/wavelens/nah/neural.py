@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wavelens._arrays import Reals
+from wavelens._arrays import Complexes, Reals
 from wavelens.nah import points
+from wavelens.nah.grid import Grid
 from wavelens.nah.resampling import resample, working_rig
 from wavelens.nah.rig import Rig
 from wavelens.nah.solution import Solution
@@ -14,6 +15,9 @@ from wavelens.nah.spectrum import Spectrum
 
 NETWORKS = ("prior-net", "vn")
 _MOST_CELLS, _MOST_PATHS = 250_000, 50_000_000  # one frequency then takes about 1.5 GB
+# The network's own error holds for sources like those that it knows. Others differ from its image in
+# detail that the array cannot see, by about this share of the local strength.
+_UNSEEN = 0.1
 
 
 def network_rig(rig: Rig, name: str) -> Rig:
@@ -71,6 +75,14 @@ class NetworkSolver:
                 q[row] = points.share_out(few[0].sources, few[1], self.rig.grid).ravel()
                 residual[row] = p[row] - few[0].radiate(few[1][np.newaxis])
         q += replace(spectrum, pressure=residual).signal_in_residual()
-        # Where the steps after the network overrule it, neither can be sure.
+        error = np.hypot(error, _UNSEEN * _local_size(images[:, -1], self.working.grid))
         error = unit * resample(error, self.working.grid, self.rig.grid, smooth=False)
+        # Where the steps after the network overrule it, neither can be sure.
         return Solution(gain * q, error=abs(gain) * np.hypot(error, abs(q - layers[:, -1])))
+
+
+def _local_size(strengths: Complexes, grid: Grid) -> Reals:
+    from scipy import ndimage
+
+    energy = abs(strengths.reshape(-1, *grid.shape)) ** 2
+    return np.sqrt(ndimage.gaussian_filter(energy, (0, 2, 2))).reshape(strengths.shape)
