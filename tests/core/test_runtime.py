@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import wavelens as wl
 from wavelens import _core
@@ -75,3 +76,11 @@ def test_the_gil_is_released():
         time.sleep(0.001)
         wakings += 1
     assert wakings > 30
+
+
+def test_blas_keeps_its_threads_after_overlapping_calls():
+    hologram = wl.gallery.plate().hologram
+    wl.reconstruct(hologram, method="ln")
+    with threadpool_limits(3, "blas"), ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: wl.reconstruct(hologram, method="ln"), range(9)))
+        assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {3}

@@ -43,7 +43,7 @@ def read_record(result: Path) -> dict[str, Any]:
 
 
 def write_record(result: Path, record: dict[str, Any]) -> None:
-    with replacing(_record_of(result)) as temporary:
+    with replacing(_record_of(result), precious=False) as temporary:
         temporary.write_text(json.dumps(record))
 
 

@@ -11,7 +11,7 @@ UNFINISHED: set[Path] = set()  # for a program that must stop without unwinding
 
 
 @contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | PathLike[str], precious: bool = True) -> Iterator[Path]:
     """A temporary name beside `path`, which takes its place only if the block succeeds."""
     target = Path(path)
     if not target.parent.is_dir():
@@ -20,7 +20,7 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     UNFINISHED.add(temporary)
     try:
         yield temporary
-        if target.exists():  # or a power cut could leave neither the old nor the new
+        if precious and target.exists():  # or a power cut could leave neither the old nor the new
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
         temporary.replace(target)

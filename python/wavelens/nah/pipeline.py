@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
+from wavelens._core.blas import one_blas_thread
 from wavelens._progress import counted
 from wavelens.nah import classical
 from wavelens.nah.air import air
@@ -20,7 +22,7 @@ from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies
 from wavelens.nah.layers import Layers
 from wavelens.nah.neural import NETWORKS
-from wavelens.nah.propagator import Floor, Propagator
+from wavelens.nah.propagator import MANY_RECEIVERS, Floor, Propagator
 from wavelens.nah.reliability import minor_fields
 from wavelens.nah.rig import check_geometry
 from wavelens.nah.solution import Solution
@@ -106,10 +108,11 @@ def reconstruct(
         _checks.device(device),
     )
     _refuse_unused(options, G)
-    faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
-    good = ~np.isin(np.arange(len(G.receivers)), list(faults))
-    solver = Solver(G, grid, good, minor_fields(hologram, readings * good), options)
-    solution, methods, reasons = _in_batches(solver, readings)
+    with one_blas_thread() if len(G.receivers) <= MANY_RECEIVERS else nullcontext():
+        faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
+        good = ~np.isin(np.arange(len(G.receivers)), list(faults))
+        solver = Solver(G, grid, good, minor_fields(hologram, readings * good), options)
+        solution, methods, reasons = _in_batches(solver, readings)
 
     parameters = _recorded(options, G.floor, faults)
     if solution.length is not None:

@@ -12,7 +12,7 @@ from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah.air import DENSITY, SOUND_SPEED
 
-_MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
+MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
 
 
 Floor = tuple[str, float]  # the axis normal to a rigid plane, and the plane's place along it
@@ -99,7 +99,7 @@ class Propagator:
 
         Values below 1e-8 of the largest are lost unless `precise` is set.
         """
-        if not precise and _MANY_RECEIVERS < len(self.receivers) <= len(self.sources):
+        if not precise and MANY_RECEIVERS < len(self.receivers) <= len(self.sources):
             values, vectors = zip(
                 *(left_svd(self[i : i + 1].matrix()[0]) for i in range(len(self.wavenumbers))), strict=True
             )
