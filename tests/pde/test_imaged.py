@@ -85,3 +85,12 @@ def test_one_command(scan, tmp_path, capsys):
         assert float(capsys.readouterr().out.split("thickness: median ")[1].split()[0]) == pytest.approx(
             3, rel=0.04
         )
+
+
+def test_a_material_puts_its_maps_in_the_picture_and_the_file(scan, tmp_path):
+    maps = wl.identify(scan[1]).with_material("aluminium")
+    assert "Thickness (mm)" in [axes.get_title() for axes in maps.plot(tmp_path / "maps.png").axes]
+    maps.save(tmp_path / "maps.nc")
+    np.testing.assert_array_equal(
+        wl.load(tmp_path / "maps.nc").to_xarray()["thickness"], maps.thickness("aluminium")
+    )

@@ -120,6 +120,7 @@ def identify_file(path: Path, options: Options) -> Outcome:
         maps = identify(read_wavefield(contents, **reading), **fitting)
     lines, facts = [*lines, maps.summary()], maps.facts()
     if material := options.get("material"):
+        maps = maps.with_material(material)
         low, middle, high = np.nanpercentile(maps.thickness(material), [1, 50, 99]).tolist()
         stiffness = float(np.nanmedian(maps.bending_stiffness(material)))
         facts |= {"thickness": middle, "thinnest": low, "bending_stiffness": stiffness}

@@ -38,7 +38,10 @@ class Report:
 
     def __repr__(self) -> str:
         counts = Counter(entry.status for entry in self.entries)
-        lines = [f"failed: {entry.source}: {entry.message}" for entry in self.failed[:20]]
+        lines = [
+            f"failed: {entry.source}: {entry.message.removeprefix(f'{entry.source}: ')}"
+            for entry in self.failed[:20]
+        ]
         total = f"{counts['done']} done, {counts['kept']} kept from before, {counts['failed']} failed"
         return "\n".join([*lines, f"{total}; see {self.table}"])
 

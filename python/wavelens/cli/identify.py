@@ -45,7 +45,9 @@ def identify_options(
     wavenumbers: Annotated[
         Pair, Option(metavar="LOW HIGH", help="Use only these, in rad/m, to pick a mode.")
     ] = None,
-    material: Annotated[str | None, Option(help="Report the thickness of a plate of this metal.")] = None,
+    material: Annotated[
+        str | None, Option(help="Map the thickness and stiffness of a plate of this metal.")
+    ] = None,
     baseline: Annotated[Path | None, Option(help="A saved result against which to list findings.")] = None,
     dispersion: Annotated[
         int | None, Option(metavar="BANDS", help="Map the speed in this many bands instead.")

@@ -73,6 +73,9 @@ def _maps_layout(maps: Maps) -> Layout:
         "frequency": ((), maps.frequency, {"units": "Hz"}),
         "converged": ((), maps.converged),
     }
+    if material := maps.parameters.get("material"):
+        variables["thickness"] = (space, maps.thickness(material), {"units": "m"})
+        variables["bending_stiffness"] = (space, maps.bending_stiffness(material), {"units": "N m"})
     attrs = {
         "equation": maps.equation or "none",
         "pooled_equation": maps.pooled.family if maps.pooled else "none",

@@ -264,7 +264,9 @@ class Sources(Result):
             lines.insert(2, f"  peak velocity: {peak:.4g} m/s")
         lines += [f"  left out microphone {index}: {fault}" for index, fault in self.faulty.items()]
         beyond = np.ravel(self.frequency)[~self.support.holds(np.ravel(self.frequency))]
-        lines.append(f"  {self.support}" + (f", not {describe_frequencies(beyond)}" if beyond.size else ""))
+        lines.append(
+            f"  {self.support}" + (f"; outside that: {describe_frequencies(beyond)}" if beyond.size else "")
+        )
         if "reason" in self.parameters:
             lines.insert(1, f"  chosen because {self.reason}")
         if np.any(self.iterations):

@@ -1,6 +1,6 @@
 """The result of `identify`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -149,6 +149,11 @@ class Maps(Result):
             * self.thickness(material, **given) ** 3
             / (12 * (1 - constants.poisson_ratio**2))
         )
+
+    def with_material(self, material: str) -> "Maps":
+        """The same maps, whose picture and saved file also have the thickness and the bending stiffness."""
+        self.thickness(material)
+        return replace(self, parameters=self.parameters | {"material": material})
 
     def findings(
         self, baseline: "Maps | None" = None, *, quantity: str | None = None, min_change: float = 0.02

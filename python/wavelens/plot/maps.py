@@ -32,6 +32,9 @@ def draw_maps(figure: FigureBase, maps: Maps) -> Size:
             for name, value in maps.pooled.coefficients.items()
             if value != 1 and maps.equation != "other"
         }
+    if material := maps.parameters.get("material"):
+        shown["Thickness (mm)"] = 1e3 * maps.thickness(material)
+        shown["Bending stiffness (N·m)"] = maps.bending_stiffness(material)
     axes, size = panels(figure, 1 + len(shown))
     _draw_families(axes[0], maps)
     for panel, (label, values) in zip(axes[1:], shown.items(), strict=True):

@@ -74,7 +74,8 @@ def identify_imaged(sources: Imaged, region: Region | None, band: Interval | Non
         method="imaged",
         parameters=parameters,
     )
-    return replace(maps, coordinates=coordinates)
+    # Damping was not looked for, so it is unknown, not absent.
+    return replace(maps, coordinates=coordinates, attenuation=np.full(shape, np.nan))
 
 
 def _map(
