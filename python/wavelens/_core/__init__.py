@@ -44,6 +44,10 @@ def _default_threads() -> int:
     for name in ("WAVELENS_THREADS", "OMP_NUM_THREADS"):
         if text := os.environ.get(name, "").partition(",")[0].strip():
             return _checks.count(name, int(text) if text.isdecimal() else text)
+    return available_cores()
+
+
+def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,6 +1,5 @@
 """Runs tasks on this computer's cores or on a Dask cluster, and gives their entries as they finish."""
 
-import os
 import signal
 from collections import Counter
 from collections.abc import Iterator
@@ -34,11 +33,12 @@ def _until_one_dies(waiting: list[Task], lost: list[Task], workers: int, threads
     # Unlike multiprocessing, loky neither forks OpenMP's threads nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
-    deaf = {
-        "initializer": signal.signal,
-        "initargs": (signal.SIGINT, signal.SIG_IGN),
-    }  # Ctrl-C is ours to handle
-    pool = ProcessPoolExecutor(workers, env=dict.fromkeys(_THREAD_VARIABLES, str(threads)), **deaf)
+    pool = ProcessPoolExecutor(
+        workers,
+        env=dict.fromkeys(_THREAD_VARIABLES, str(threads)),
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is ours to handle
+    )
     running: dict[Future[Entry], Task] = {}
     try:
         while waiting or running:
@@ -79,7 +79,7 @@ def _run_on_worker(task: Task, slots: dict[str, int]) -> Entry:
     """`slots` is how many tasks each host runs at once."""
     from distributed import get_worker
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = _core.available_cores()
     _core.set_threads(max(cores // slots.get(_host(get_worker().address), cores), 1))
     return task.finished() or task.run()
 
