@@ -5,7 +5,8 @@ import pytest
 
 import wavelens as wl
 from wavelens.gallery.holograms import GRID, MICROPHONES
-from wavelens.nah.classical import CRITERIA, ITERATIVE, SPECTRAL
+from wavelens.nah.classical import CRITERIA, SPECTRAL
+from wavelens.nah.iterative import ITERATIVE
 
 DRAWS = range(10)
 FREQUENCIES = 500, 1000, 2000, 3000
@@ -93,8 +94,7 @@ def test_kinds_outside_the_training(group, report):
     # Each single problem gets the method and the weight that suit it best.
     tuned = [errors(problems, m, snr_db=snr) for m in SPECTRAL for snr in range(14, 50, 3)]
     least_norm = np.min(tuned[: len(tuned) // 2], 0)
-    stopping = {"tolerance": 1e-3, "max_iterations": 10_000}
-    tuned += [errors(problems, m, snr_db=snr, **stopping) for m in ITERATIVE for snr in (18, 26, 34, 42)]
+    tuned += [errors(problems, m, snr_db=snr) for m in ITERATIVE for snr in (18, 26, 34, 42)]
     best = np.min(tuned, 0)
     for kind, *row in zip(GROUPS[group], *np.reshape([ours, best, covered], (3, -1, 4)).mean(2), strict=True):
         report(f"  {kind}", "{:.1f} % against {:.1f} %; {:.0f} % covered".format(*row))
@@ -132,11 +132,8 @@ def test_the_automatic_weight(method, report):
     problems = [
         source(snr_db=snr, seed=200 + seed) for source in sources for snr in (15, 28, 40) for seed in (0, 1)
     ]
-    stopping = {"tolerance": 1e-3, "max_iterations": 10_000} if method in ITERATIVE else {}
-    automatic = errors(problems, method, **stopping)
-    best = np.min(
-        [automatic, *(errors(problems, method, snr_db=snr, **stopping) for snr in range(5, 61, 5))], 0
-    )
+    automatic = errors(problems, method)
+    best = np.min([automatic, *(errors(problems, method, snr_db=snr) for snr in range(5, 61, 5))], 0)
     ratios = automatic / best
     at_28_db = np.reshape([automatic, best], (2, 3, 3, 2))[:, :, 1].mean(-1).round(1).T.tolist()
     report(

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 import wavelens as wl
 from baselines import nah
-from wavelens.nah.classical import ITERATIVE
+from wavelens.nah.iterative import ITERATIVE
 
 ITERATIONS = 2000
 

@@ -8,6 +8,7 @@
 #include <pybind11/stl.h>
 
 #include "support/index.hpp"
+#include "support/interruption.hpp"
 
 namespace wavelens::bindings {
 
@@ -31,8 +32,21 @@ void without_gil(Work&& work) {
   work();
 }
 
+// As `without_gil`, for work(interruption) that may be long. Signal handlers run meanwhile, and an
+// exception from one, such as KeyboardInterrupt, ends the work.
+template <class Work>
+void interruptibly(Work&& work) {
+  Interruption interruption([] {
+    py::gil_scoped_acquire held;
+    return PyErr_CheckSignals() != 0;
+  });
+  without_gil([&] { work(interruption); });
+  if (PyErr_Occurred()) throw py::error_already_set();
+}
+
 void bind_pde(py::module_& module);
 void bind_adaptive(py::module_& module);
 void bind_nah(py::module_& module);
+void bind_solvers(py::module_& module);
 
 }  // namespace wavelens::bindings

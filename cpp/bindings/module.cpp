@@ -29,4 +29,5 @@ PYBIND11_MODULE(WAVELENS_MODULE, module) {
   wavelens::bindings::bind_pde(module);
   wavelens::bindings::bind_adaptive(module);
   wavelens::bindings::bind_nah(module);
+  wavelens::bindings::bind_solvers(module);
 }

@@ -1,5 +1,5 @@
-#include "bindings/bindings.hpp"
-#include "nah/iterative.hpp"
+#include "bindings/setup.hpp"
+#include "nah/faults.hpp"
 #include "nah/svd.hpp"
 #include "nah/whitening.hpp"
 #include "support/parallel.hpp"
@@ -8,32 +8,6 @@ namespace wavelens::bindings {
 namespace {
 
 using namespace nah;
-using Reals = Input<double>;
-using Table = std::optional<Input<Complex>>;
-
-std::span<const Point> points_of(const Reals& xyz) {
-  require(xyz.ndim() == 2 && xyz.shape(1) == 3, "points must be (n, 3)");
-  return {reinterpret_cast<const Point*>(xyz.data()), static_cast<std::size_t>(xyz.shape(0))};
-}
-
-// The arguments that every function here begins with.
-struct Setup {
-  Setup(const Reals& receivers, const Reals& sources, const Reals& k, double impedance)
-      : geometry(points_of(receivers), points_of(sources), impedance),
-        wavenumbers(k.data(), k.size()),
-        F(k.size()),
-        M(geometry.receivers()),
-        N(geometry.sources()) {}
-
-  Model model(const Table& table) const {
-    require(!table || has_shape(*table, {F, M, N}), "a table must have the shape of G");
-    return {geometry, wavenumbers, table ? table->data() : nullptr};
-  }
-
-  Geometry geometry;
-  std::span<const double> wavenumbers;
-  Index F, M, N;
-};
 
 py::array green(const Reals& receivers, const Reals& sources, const Reals& k, double impedance,
                 const std::optional<Reals>& normals, int threads) {
@@ -69,36 +43,34 @@ py::tuple svd(const Reals& receivers, const Reals& sources, const Reals& k, doub
   return py::make_tuple(values, vectors);
 }
 
-// FISTA for order 0, and Condat-Vu for differences of order 1 or 2.
-py::tuple minimise(const Reals& receivers, const Reals& sources, const Reals& k, double impedance,
-                   const Table& table, const Input<Complex>& pressure, const Reals& scales,
-                   const Reals& sparsity, const Reals& variation, int order, Index row_length,
-                   double tolerance, Index max_iterations, int threads) {
+py::tuple neighbours(const Reals& points, const Reals& queries, Index rank) {
+  const auto among = points_of(points), from = points_of(queries);
+  auto indices = empty<Index>({std::ssize(from)});
+  auto distances = empty<double>({std::ssize(from)});
+  Index* index_data = indices.mutable_data();
+  double* distance_data = distances.mutable_data();
+  without_gil([&] { nearest(among, from, rank, index_data, distance_data); });
+  return py::make_tuple(indices, distances);
+}
+
+py::tuple examination(const Reals& receivers, const Reals& sources, const Reals& k,
+                      double impedance, const Table& table, const Input<Complex>& readings,
+                      const Reals& reach, double width, int threads) {
   const Setup s(receivers, sources, k, impedance);
-  require(has_shape(pressure, {s.F, s.M}) && scales.size() == s.F && sparsity.size() == s.F &&
-              variation.size() == s.F,
-          "each wavenumber needs pressures, a scale and weights");
+  require(has_shape(readings, {s.F, s.M}) && reach.size() == s.M,
+          "each sensor needs its readings and a reach");
   const Model model = s.model(table);
-  auto strengths = empty<Complex>({s.F, s.N});
-  auto iterations = empty<Index>({s.F});
-  auto residuals = empty<double>({s.F});
-  Complex* q = strengths.mutable_data();
-  Index* iteration_data = iterations.mutable_data();
-  double* residual_data = residuals.mutable_data();
+  auto margins = empty<double>({s.F, s.M});
+  auto predictions = empty<Complex>({s.F, s.M});
+  double* margin = margins.mutable_data();
+  Complex* prediction = predictions.mutable_data();
   without_gil([&] {
     parallel_jobs(s.F, threads, [&](Index f, int job_threads) {
-      const Problem problem{
-          model, f, scales.data()[f], {pressure.data() + f * s.M, static_cast<std::size_t>(s.M)}};
-      const Stopping stopping{tolerance, max_iterations};
-      const Variation penalty{row_length, order, variation.data()[f], sparsity.data()[f]};
-      const Report report =
-          order == 0 ? fista(problem, penalty.sparsity, stopping, q + f * s.N, job_threads)
-                     : condat_vu(problem, penalty, stopping, q + f * s.N, job_threads);
-      iteration_data[f] = report.iterations;
-      residual_data[f] = report.residual;
+      examine({model, reach.data(), width}, f, readings.data() + f * s.M, margin + f * s.M,
+              prediction + f * s.M, job_threads);
     });
   });
-  return py::make_tuple(strengths, iterations, residuals);
+  return py::make_tuple(margins, predictions);
 }
 
 py::tuple whitening(const Input<ComplexFloat>& green, const Input<float>& variance,
@@ -112,9 +84,12 @@ py::tuple whitening(const Input<ComplexFloat>& green, const Input<float>& varian
   ComplexFloat* root = roots.mutable_data();
   float* sensitivity = sensitivities.mutable_data();
   without_gil([&] {
-    parallel_jobs(B, threads, [&](Index b, int job_threads) {
-      whiten(green.data() + b * M * N, M, N, variance.data() + b * N, noise.data()[b],
-             root + b * M * M, sensitivity + b * N, job_threads);
+    parallel_ranges(B, 1, threads, [&](Index begin, Index end) {
+      Whitening work;
+      for (Index b = begin; b < end; ++b) {
+        whiten(green.data() + b * M * N, M, N, variance.data() + b * N, noise.data()[b], work,
+               root + b * M * M, sensitivity + b * N, B == 1 ? threads : 1);
+      }
     });
   });
   return py::make_tuple(roots, sensitivities);
@@ -126,7 +101,8 @@ void bind_nah(py::module_& module) {
   module.def("green", green);
   module.def("radiate", field);
   module.def("svd", svd);
-  module.def("minimise", minimise);
+  module.def("nearest", neighbours);
+  module.def("examine", examination);
   module.def("whiten", whitening);
 }
 

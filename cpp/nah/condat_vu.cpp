@@ -80,9 +80,9 @@ Report solve(const Problem& problem, const Variation& penalty, const Stopping& s
   const std::vector<Index> seams = misfit.seams();
 
   std::vector<Complex> residual(receivers), radiated(receivers);
-  Report report{0, HUGE_VAL};
+  Report report;
   Crew::run(misfit.useful_threads(threads), [&](Crew& crew) {
-    while (report.iterations < stopping.max_iterations && report.residual > stopping.tolerance) {
+    while (!stopping.reached(report)) {
       for (Index m = 0; m < receivers; ++m) residual[m] = radiated[m] - problem.pressure[m];
       auto sums = misfit.sweep(crew, residual, radiated, primal_step, inner_dual_step);
       Index done = -lead;

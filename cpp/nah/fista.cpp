@@ -12,9 +12,9 @@ Report fista(const Problem& problem, double sparsity, const Stopping& stopping, 
   std::vector<Complex> residual(receivers), radiated(receivers), radiated_before(receivers);
   enum { kChange, kGradient, kAlignment };
   double t = 1, momentum = 0;
-  Report report{0, HUGE_VAL};
+  Report report;
   Crew::run(misfit.useful_threads(threads), [&](Crew& crew) {
-    while (report.iterations < stopping.max_iterations && report.residual > stopping.tolerance) {
+    while (!stopping.reached(report)) {
       // G is linear, so extrapolating Gq stands for radiating the extrapolated point.
       for (Index m = 0; m < receivers; ++m) {
         residual[m] =

@@ -53,22 +53,30 @@ Geometry::Geometry(std::span<const Point> receivers, std::span<const Point> sour
   }
 }
 
-void Geometry::row(Index receiver, double wavenumber, double* re, double* im) const {
-  for (Index source = 0; source < padded_sources(); source += kLanes) {
-    const ComplexPack green = paths(receiver, source, wavenumber).green;
-    store(re + source, green.re);
-    store(im + source, green.im);
+void Model::row(Index index, Index receiver, Index first, Index count, double* re,
+                double* im) const {
+  if (table) {
+    const Complex* entries = table + (index * geometry.receivers() + receiver) * geometry.sources();
+    for (Index i = 0; i < round_up(count, kLanes); ++i) {
+      const Complex entry = i < count ? entries[first + i] : 0;
+      re[i] = entry.real();
+      im[i] = entry.imag();
+    }
+    return;
+  }
+  for (Index i = 0; i < count; i += kLanes) {
+    const ComplexPack green = geometry.paths(receiver, first + i, wavenumbers[index]).green;
+    store(re + i, green.re);
+    store(im + i, green.im);
   }
 }
 
-void Model::row(Index index, Index receiver, double* re, double* im) const {
-  if (!table) return geometry.row(receiver, wavenumbers[index], re, im);
-  const Complex* entries = table + (index * geometry.receivers() + receiver) * geometry.sources();
-  for (Index source = 0; source < geometry.padded_sources(); ++source) {
-    const Complex entry = source < geometry.sources() ? entries[source] : 0;
-    re[source] = entry.real();
-    im[source] = entry.imag();
-  }
+void Model::fill(Index index, Index first, Split<double>& block, int threads) const {
+  parallel_ranges(block.rows(), 16, threads, [&](Index begin, Index end) {
+    for (Index m = begin; m < end; ++m) {
+      row(index, m, first, block.columns(), block.re(m), block.im(m));
+    }
+  });
 }
 
 void green_matrix(const Geometry& geometry, std::span<const double> wavenumbers,

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <span>
 
-#include "support/simd.hpp"
+#include "support/split.hpp"
 #include "support/trig.hpp"
 
 namespace wavelens::nah {
@@ -19,6 +19,10 @@ struct Point {
 struct ComplexPack {
   Pack re, im;
 };
+
+inline double squared_distance(const Point& a, const Point& b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
+}
 
 inline ComplexPack operator*(const ComplexPack& a, const ComplexPack& b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
@@ -44,6 +48,8 @@ class Geometry {
 
   Index receivers() const { return std::ssize(receivers_); }
   Index sources() const { return sources_; }
+  Point source(Index i) const { return {x_[i], y_[i], z_[i]}; }
+  const Point& receiver(Index i) const { return receivers_[i]; }
   Index padded_sources() const { return std::ssize(x_); }
 
   Paths paths(Index receiver, Index first_source, double wavenumber) const {
@@ -55,9 +61,6 @@ class Geometry {
     const Pack phase = wavenumber * distance;
     return {dx, dy, dz, inverse, {size * sin(phase), size * cos(phase)}};
   }
-
-  // One row of G, as padded_sources() real parts and as many imaginary parts.
-  void row(Index receiver, double wavenumber, double* re, double* im) const;
 
  private:
   std::span<const Point> receivers_;
@@ -72,8 +75,12 @@ struct Model {
   std::span<const double> wavenumbers;
   const Complex* table;
 
-  // As Geometry::row, at the wavenumber with this index.
-  void row(Index index, Index receiver, double* re, double* im) const;
+  // One row at the wavenumber with this index, from the source `first` on: `count` real parts and
+  // as many imaginary parts, padded with zeros to whole packs. `first` must begin a pack.
+  void row(Index index, Index receiver, Index first, Index count, double* re, double* im) const;
+
+  // As many columns as `block` has, from the source `first` on.
+  void fill(Index index, Index first, Split<double>& block, int threads) const;
 };
 
 // G as (wavenumbers, receivers, sources). With `normals`, one for each receiver, ∂G/∂n instead.

@@ -1,11 +1,12 @@
-// What the iterative solvers share. Each minimises ½‖Gq − p‖² + R(q), with G scaled so that its
-// largest singular value is 1.
+// What the iterative solvers share, and the two published ones. Each minimises ½‖Gq − p‖² + R(q).
 #pragma once
 
 #include "nah/green.hpp"
+#include "support/interruption.hpp"
 
 namespace wavelens::nah {
 
+// For the published solvers, which work on G scaled to a largest singular value of 1.
 struct Problem {
   const Model& model;
   Index index;   // of the wavenumber
@@ -13,15 +14,21 @@ struct Problem {
   std::span<const Complex> pressure;
 };
 
+struct Report {
+  Index iterations = 0;
+  double residual = HUGE_VAL;
+};
+
 // A solver stops when its residual, which its header defines, is at most `tolerance`.
 struct Stopping {
   double tolerance;
   Index max_iterations;
-};
+  Interruption& interruption;
 
-struct Report {
-  Index iterations;
-  double residual;
+  bool reached(const Report& report) const {
+    return report.iterations >= max_iterations || !(report.residual > tolerance) ||
+           interruption.asked();
+  }
 };
 
 // R(q) = sparsity·‖q‖₁, by FISTA with adaptive restarts.

@@ -21,7 +21,7 @@ Misfit::Misfit(const Model& model, Index index, double scale, Index row_length, 
   parallel_ranges(receivers_, 64, threads, [&](Index begin, Index end) {
     Buffer<double> re(geometry.padded_sources()), im(geometry.padded_sources());
     for (Index m = begin; m < end; ++m) {
-      model.row(index, m, re.data(), im.data());
+      model.row(index, m, 0, geometry.sources(), re.data(), im.data());
       float* row = &matrix_[m * 2 * kBlock];
       for (Index source = 0; source < geometry.sources(); ++source) {
         row[places[source]] = static_cast<float>(scale * re[source]);

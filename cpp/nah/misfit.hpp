@@ -42,6 +42,7 @@ class Misfit {
         finish(part.begin * kBlock, part.end * kBlock, part.sums);
       }
     };
+    crew.begin_round();
     crew.share(std::ssize(parts_), std::cref(job));
     return gather(radiated);
   }

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <thread>
+#include <utility>
 
 #include "support/parallel.hpp"
 
@@ -28,30 +29,31 @@ class Crew {
 
   // Shares [0, count) out as body(begin, end), which must not throw.
   void share(Index count, const std::function<void(Index, Index)>& body) {
-    const auto began = std::chrono::steady_clock::now();
     // Only threads that have reported count, since the runtime may grant fewer than were asked for.
-    const Index helpers = rounds_ < kSoloRounds || dismissed() ? 0 : reported_.load();
+    const Index helpers = rounds_ <= kSoloRounds || dismissed() ? 0 : reported_.load();
     if (helpers > 0) {
       job_ = &body;
       count_ = count;
       finishes_due_ += helpers;
-      order_.store((rounds_ << kHelperBits) + helpers, std::memory_order_release);
+      order_.store((++orders_ << kHelperBits) + helpers, std::memory_order_release);
     }
     body(0, count / (helpers + 1));
     wait_until([&] { return finished_.load(std::memory_order_acquire) == finishes_due_; });
+  }
 
-    // If another program holds one of the cores, every round waits for the scheduler. So the crew
-    // is dismissed once it has lost more time than it has saved.
-    const double seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    if (rounds_++ < kSoloRounds) solo_seconds_ = seconds;
+  // Call before each round of like work. If another program holds one of the cores, every round
+  // waits for the scheduler. So the crew is dismissed once it has lost more time than it has saved.
+  void begin_round() {
+    const auto now = std::chrono::steady_clock::now();
+    const double seconds = std::chrono::duration<double>(now - std::exchange(began_, now)).count();
+    if (rounds_++ <= kSoloRounds) solo_seconds_ = seconds;
     saved_seconds_ += solo_seconds_ - seconds;
-    if (saved_seconds_ < -kPatienceSeconds) dismiss();
+    if (saved_seconds_ < -kPatienceSeconds - kPatienceRounds * solo_seconds_) dismiss();
   }
 
  private:
   static constexpr Index kSoloRounds = 2, kHelperBits = 16, kDismissed = -1;
-  static constexpr double kPatienceSeconds = 0.005;
+  static constexpr double kPatienceSeconds = 0.005, kPatienceRounds = 10;
 
   template <class Ready>
   static void wait_until(Ready&& ready) {
@@ -76,13 +78,14 @@ class Crew {
   }
 
   // Each group has one writer, and a cache line to itself.
-  alignas(64) std::atomic<Index> order_ = 0;  // the round, and how many helpers take part in it
+  alignas(64) std::atomic<Index> order_ = 0;  // its number, and how many helpers take part in it
   const std::function<void(Index, Index)>* job_ = nullptr;
   Index count_ = 0;
   alignas(64) std::atomic<Index> finished_ = 0;
   alignas(64) std::atomic<Index> reported_ = 0;
   alignas(64) Index rounds_ = 0;
-  Index finishes_due_ = 0;
+  Index orders_ = 0, finishes_due_ = 0;
+  std::chrono::steady_clock::time_point began_;
   double solo_seconds_ = 0, saved_seconds_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <type_traits>
 #include <vector>
 
 #ifdef __SSE2__
@@ -29,6 +30,8 @@ inline constexpr Index kFloatLanes = kPackBytes / sizeof(float);
 using Pack = double __attribute__((vector_size(kPackBytes)));
 using FloatPack = float __attribute__((vector_size(kPackBytes)));
 using Mask = decltype(Pack{} < Pack{});
+template <class Real>
+using PackOf = std::conditional_t<sizeof(Real) == sizeof(float), FloatPack, Pack>;
 
 template <class Vector = Pack, class Scalar>
 inline Vector load(const Scalar* from) {
@@ -92,6 +95,16 @@ inline Pack sqrt(Pack x) {
   return _mm256_sqrt_pd(x);
 #else
   return Pack{std::sqrt(x[0]), std::sqrt(x[1])};
+#endif
+}
+
+inline FloatPack sqrt(FloatPack x) {
+#if defined(__AVX512F__)
+  return _mm512_sqrt_ps(x);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_ps(x);
+#else
+  return FloatPack{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
 #endif
 }
 

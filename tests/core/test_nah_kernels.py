@@ -1,13 +1,17 @@
 """Each kernel against its NumPy baseline, at every instruction level."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 import wavelens as wl
 from baselines import nah
-from wavelens.nah.classical import ITERATIVE
+from wavelens import _core
+from wavelens.nah.iterative import ITERATIVE
 from wavelens.nah.propagator import Propagator
 
 pytestmark = pytest.mark.usefixtures("level")
@@ -81,8 +85,61 @@ def test_spectral_solvers(method, microphones, shape, relative_weight, tolerance
 def test_iterates(method, microphones, shape, threads):
     hologram, grid, G = problem(microphones, shape)
     order, sparsity = ITERATIVE[method]
-    found = wl.reconstruct(hologram, grid, method, snr_db=25, tolerance=1e-30, max_iterations=40)
+    solver = "condat-vu" if order else "fista"
+    found = wl.reconstruct(
+        hologram, grid, method, snr_db=25, solver=solver, tolerance=1e-30, max_iterations=40
+    )
     arguments = G, hologram.pressure, found.regularization
     expected = nah.condat_vu(*arguments, shape, order, sparsity, 40) if order else nah.fista(*arguments, 40)
     assert wl.metrics.rmse(found.strength, expected.reshape(shape)) < 2e-5
     assert (found.iterations, found.converged) == (40, False)
+
+
+@pytest.mark.parametrize("snr_db", [10, 30, 70])
+@pytest.mark.parametrize(
+    ("microphones", "shape"), [(1, (2, 2)), (5, (2, 3)), (40, (3, 5)), (23, (9, 11)), (131, (31, 37))]
+)
+def test_the_working_set_meets_the_optimality_conditions(microphones, shape, snr_db, threads):
+    hologram, grid, G = problem(microphones, shape)
+    found = wl.reconstruct(hologram, grid, "cs", snr_db=snr_db, faulty=())
+    q = found.strength.ravel()
+    force = G.conj().T @ (hologram.pressure - G @ q) / (found.regularization / 2)
+    assert found.converged
+    assert abs(force).max() < 1 + 1e-5
+    np.testing.assert_allclose(force[q != 0], np.sign(q[q != 0]), atol=1e-5)
+
+
+@cache
+def minimiser(method, microphones, shape):
+    hologram, grid, _ = problem(microphones, shape)
+    return wl.reconstruct(hologram, grid, method, snr_db=25, faulty=(), solver="condat-vu", tolerance=3e-6)
+
+
+@pytest.mark.parametrize("method", ["tv", "tgv", "cs-tv", "cs-tgv"])
+@pytest.mark.parametrize(
+    ("microphones", "shape"), [(5, (2, 3)), (40, (5, 3)), (23, (16, 17)), (70, (33, 32)), (31, (3, 101))]
+)
+@pytest.mark.parametrize(("tolerance", "distance"), [(None, 0.01), (1e-4, 5e-4)], ids=["single", "double"])
+def test_admm_ends_at_the_minimiser(method, microphones, shape, tolerance, distance):
+    exact = minimiser(method, microphones, shape)
+    found = wl.reconstruct(exact.hologram, exact.grid, method, snr_db=25, faulty=(), tolerance=tolerance)
+    assert found.converged
+    assert wl.metrics.rmse(found.strength, exact.strength) < distance
+
+
+@pytest.mark.parametrize("method", ["ln", *ITERATIVE])
+def test_the_thread_count_changes_nothing(method):
+    hologram, grid, _ = problem(70, (50, 61))
+    images = []
+    for count in (1, 2, 3):
+        wl.set_threads(count)
+        images.append(wl.reconstruct(hologram, grid, method, snr_db=25).strength)
+    np.testing.assert_allclose(images[1:], [images[0]] * 2, rtol=0, atol=1e-9 * abs(images[0]).max())
+
+
+@pytest.mark.parametrize(("count", "rank"), [(1, 0), (13, 0), (13, 2), (67, 36)])
+def test_nearest(count, rank):
+    points, queries = cloud(count, 0), cloud(9, 0.1, 1)
+    indices, distances = _core.kernels.nearest(points, queries, rank)
+    np.testing.assert_array_equal(indices, cdist(queries, points).argsort(1)[:, rank])
+    np.testing.assert_allclose(distances, np.sort(cdist(queries, points))[:, rank])

@@ -1,3 +1,4 @@
+import _thread
 import multiprocessing
 import os
 import subprocess
@@ -65,7 +66,7 @@ def test_calls_from_several_python_threads_agree():
 
 @pytest.mark.filterwarnings("ignore::wavelens.ConvergenceWarning")
 def test_the_gil_is_released():
-    problem, options = wl.gallery.piston(), {"tolerance": 1e-30, "max_iterations": 30_000}
+    problem, options = wl.gallery.piston(), {"tolerance": 1e-30, "max_iterations": 5000}
     wl.set_threads(1)
     worker = threading.Thread(
         target=wl.reconstruct, args=(problem.hologram, problem.grid, "tv"), kwargs=options
@@ -84,3 +85,13 @@ def test_blas_keeps_its_threads_after_overlapping_calls():
     with threadpool_limits(3, "blas"), ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda _: wl.reconstruct(hologram, method="ln"), range(9)))
         assert {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"} == {3}
+
+
+@pytest.mark.parametrize("solver", ["admm", "condat-vu"])
+def test_ctrl_c_ends_a_long_solve(solver):
+    problem = wl.gallery.piston([900, 1000, 1100])
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        wl.reconstruct(
+            problem.hologram, problem.grid, "tv", solver=solver, tolerance=1e-30, max_iterations=10**12
+        )

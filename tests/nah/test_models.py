@@ -33,6 +33,7 @@ def test_probes_over_a_floor(method, level):
     )
     model = np.where(probe, 1.2 * 343 * velocity, green(SENSORS))
     options = {"tolerance": 1e-30, "max_iterations": 50} if method in ("cs", "tv") else {}
+    options |= {"solver": {"cs": "fista", "tv": "condat-vu"}.get(method)}
     options |= {"correlation_length": 1e-4} if method == "smooth" else {}  # which is least norm
     found = wl.reconstruct(hologram, GRID, method, floor=("y", -0.25), snr_db=45, **options)
     arguments = model, model @ TRUTH, found.regularization

@@ -1,10 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 import wavelens as wl
 from baselines import nah
-from wavelens.nah.classical import ITERATIVE
+from wavelens.nah.iterative import ITERATIVE
 from wavelens.nah.metrics import rmse
 
 CLASSICAL = ["ln", "tsvd", "smooth", *ITERATIVE]
@@ -24,9 +26,11 @@ def first(hologram, gain=1.0, order=slice(None)):
 
 
 @pytest.mark.parametrize("method", ITERATIVE)
-def test_convergence_means_the_minimum(small, method):
+@pytest.mark.parametrize("published", [False, True])
+def test_convergence_means_the_minimum(small, method, published):
     hologram, (order, sparsity) = first(small.hologram), ITERATIVE[method]
-    found = wl.reconstruct(hologram, small.grid, method, snr_db=25)
+    solver = ("condat-vu" if order else "fista") if published else None
+    found = wl.reconstruct(hologram, small.grid, method, snr_db=25, solver=solver)
     arguments = nah.green(hologram.positions, small.grid.points, 900), hologram.pressure, found.regularization
     exact = (
         nah.condat_vu(*arguments, small.grid.shape, order, sparsity, 20_000)
@@ -55,7 +59,7 @@ def test_gain_phase_and_microphone_order(small, method):
 
 @pytest.mark.parametrize("method", CLASSICAL)
 def test_frequencies_are_independent(small, method, monkeypatch):
-    monkeypatch.setattr("wavelens.nah.pipeline._BATCH_ENTRIES", 1)
+    monkeypatch.setattr("wavelens.nah.batches._ENTRIES", 1)
     wl.set_threads(1)
     together = wl.reconstruct(small.hologram, small.grid, method)
     assert together.strength.shape == (3, 9, 11)
@@ -169,3 +173,26 @@ HOLOGRAM = wl.Hologram([1, 2], POSITIONS, 100)
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("method", "floor"), [*product(CLASSICAL, [None, ("y", -0.3)]), ("vn", None)])
+def test_rows_that_share_a_frequency_get_what_they_would_alone(method, floor):
+    many = 70 if method in ("ln", "cs") else 17
+    frequency = np.random.default_rng(0).permutation([900.0] * many + [700.0] * 3 + [500.0, 1100.0])
+    grid = wl.Grid.under(wl.gallery.plate().hologram.positions, shape=(13, 15))
+    hologram = wl.gallery.measure(np.hypot(grid.x, grid.y[:, None]) < 0.1, frequency, grid=grid).hologram
+    options = {"floor": floor, "faulty": ()}
+    together = wl.reconstruct(hologram, grid, method, **options)
+    for row in (*np.unique(frequency, return_index=True)[1], len(frequency) - 1):
+        one = wl.Hologram(hologram.pressure[row], hologram.positions, frequency[row])
+        assert rmse(together.strength[row], wl.reconstruct(one, grid, method, **options).strength) < 1e-3
+
+
+@pytest.mark.parametrize("method", ITERATIVE)
+def test_extreme_weights(small, method):
+    hologram = first(small.hologram)
+    usual = wl.reconstruct(hologram, small.grid, method)
+    assert wl.reconstruct(hologram, small.grid, method, regularization=0).misfit < 1e-3
+    silenced = wl.reconstruct(hologram, small.grid, method, regularization=1e9 * usual.regularization)
+    assert silenced.converged
+    assert abs(silenced.strength).max() < 1e-4 * abs(usual.strength).max()

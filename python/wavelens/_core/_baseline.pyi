@@ -65,17 +65,31 @@ def minimise(
     k: _Reals,
     impedance: float,
     table: _Complexes | None,
+    starts: NDArray[np.intp],
     pressure: _Complexes,
-    scales: _Reals,
-    sparsity: _Reals,
-    variation: _Reals,
+    weights: _Reals,
+    scales: _Reals | None,
     order: int,
+    sparse: bool,
     row_length: int,
     tolerance: float,
     max_iterations: int,
     threads: int,
     /,
 ) -> tuple[_Complexes, NDArray[np.intp], _Reals]: ...
+def nearest(points: _Reals, queries: _Reals, rank: int, /) -> tuple[NDArray[np.intp], _Reals]: ...
+def examine(
+    receivers: _Reals,
+    sources: _Reals,
+    k: _Reals,
+    impedance: float,
+    table: _Complexes | None,
+    readings: _Complexes,
+    reach: _Reals,
+    width: float,
+    threads: int,
+    /,
+) -> tuple[_Reals, _Complexes]: ...
 def whiten(
     green: NDArray[np.complex64], variance: NDArray[np.float32], noise: NDArray[np.float32], threads: int, /
 ) -> tuple[NDArray[np.complex64], NDArray[np.float32]]: ...

@@ -56,6 +56,7 @@ def reconstruct_options(
     ] = None,
     snr_db: Annotated[float | None, Option(help="Set the weight from this signal-to-noise ratio.")] = None,
     correlation_length: Annotated[float | None, Option(help="For smooth, in m.")] = None,
+    solver: Annotated[str | None, Option(help="fista or condat-vu, for the published solvers.")] = None,
     tolerance: Annotated[float | None, Option(help="Where iterative solvers stop.")] = None,
     max_iterations: Annotated[int | None, Option(help="When iterative solvers give up.")] = None,
     weights: Annotated[Path | None, Option(help="A network from `wavelens train`, in place of ours.")] = None,

@@ -55,10 +55,10 @@ class Inputs:
         if svd:
             spectrum = Spectrum.of(G, pressure)
             snr_db = np.clip(spectrum.signal_shares()[1] if snr_db is None else snr_db, *_SNR_RANGE_DB)
-            modes = [_tensor(values) for values in (spectrum.vectors, spectrum.values / norms, snr_db)]
-        vectors, values, snr = modes
+            vectors = np.broadcast_to(spectrum.vectors, (len(pressure), *spectrum.vectors.shape[1:]))
+            modes = [_tensor(values) for values in (vectors, spectrum.values / norms, snr_db)]
         p, setup = _tensor(-1j * pressure / norms), _tensor(np.column_stack([G.wavenumbers, lengths]))
-        return cls(green, p, setup, vectors, values, snr, rig.grid.shape, rig.array if svd else None)
+        return cls(green, p, setup, modes[0], modes[1], modes[2], rig.grid.shape, rig.array if svd else None)
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:

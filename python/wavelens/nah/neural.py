@@ -1,6 +1,5 @@
 """The trained networks as solvers: what comes before and after them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah import points
 from wavelens.nah.grid import Grid
+from wavelens.nah.propagator import Propagator
 from wavelens.nah.resampling import resample, working_rig
 from wavelens.nah.rig import Rig
 from wavelens.nah.solution import Solution
@@ -51,8 +51,7 @@ class NetworkSolver:
         self.rig, self.working = rig, network_rig(rig, name)
         self.run = Runner(name, self.working, weights, device)
 
-    def __call__(self, spectrum: Spectrum, snr_db: Reals | None) -> Solution:
-        G, pressure = spectrum.G, spectrum.pressure
+    def __call__(self, G: Propagator, pressure: Complexes, snr_db: Reals | None) -> Solution:
         # Gain and phase go before anything is rounded to single precision, or a symmetric source
         # could tip either way. The slope breaks ties.
         loudest = (abs(pressure) * np.linspace(1, 1 + 1e-6, pressure.shape[1])).argmax(1)
@@ -74,7 +73,7 @@ class NetworkSolver:
             if few and points.explain(*few, p[row], residual[row]):
                 q[row] = points.share_out(few[0].sources, few[1], self.rig.grid).ravel()
                 residual[row] = p[row] - few[0].radiate(few[1][np.newaxis])
-        q += replace(spectrum, pressure=residual).signal_in_residual()
+        q += Spectrum.of(G, residual).signal_in_residual()
         error = np.hypot(error, _UNSEEN * _local_size(images[:, -1], self.working.grid))
         error = unit * resample(error, self.working.grid, self.rig.grid, smooth=False)
         # Where the steps after the network overrule it, neither can be sure.

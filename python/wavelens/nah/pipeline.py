@@ -10,28 +10,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wavelens import _checks, _core
-from wavelens._arrays import Complexes, Reals
+from wavelens import _checks
+from wavelens._arrays import Reals
 from wavelens._core.blas import one_blas_thread
-from wavelens._progress import counted
-from wavelens.nah import classical
 from wavelens.nah.air import air
-from wavelens.nah.classical import CRITERIA, Stopping, Weighting
+from wavelens.nah.batches import in_batches
+from wavelens.nah.classical import CRITERIA, Weighting
 from wavelens.nah.faults import find_faults
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies
+from wavelens.nah.iterative import ITERATIVE, Iteration
 from wavelens.nah.layers import Layers
 from wavelens.nah.neural import NETWORKS
 from wavelens.nah.propagator import MANY_RECEIVERS, Floor, Propagator
 from wavelens.nah.reliability import minor_fields
 from wavelens.nah.rig import check_geometry
-from wavelens.nah.solution import Solution
 from wavelens.nah.solvers import LEARNED, METHODS, ON_ANY_SURFACE, Options, Solver, account_for_choice
 from wavelens.nah.sources import Sources
 from wavelens.nah.surface import Surface
-
-_BATCH_ENTRIES = 1 << 21  # of singular vectors, evidence tables and any stored G, held at once
-_SLOW_BATCH_ENTRIES = 36 * 64**2
 
 
 class ConvergenceWarning(UserWarning):
@@ -46,6 +42,7 @@ def reconstruct(
     regularization: ArrayLike | str | None = None,
     snr_db: ArrayLike | None = None,
     correlation_length: float | None = None,
+    solver: str | None = None,
     tolerance: float | None = None,
     max_iterations: int | None = None,
     weights: str | PathLike[str] | None = None,
@@ -71,7 +68,9 @@ def reconstruct(
             "evidence" (the default), "paper", and for "ln", "tsvd" and "smooth" also "gcv" or "l-curve".
         snr_db: The signal-to-noise ratio, as a hint. "prior-net" judges the noise for itself.
         correlation_length: For "smooth", in metres. By default the data decide.
-        tolerance, max_iterations: Where the iterative solvers stop; by default 1e-4 and 200,000.
+        solver: For "cs", "working-set" (the default) or the published "fista". For the methods with "tv"
+            or "tgv", "admm" (the default) or the published "condat-vu". The minimiser is the same.
+        tolerance, max_iterations: Where those stop; by default within 1 % of it, or after 200,000.
         weights: A file from `wavelens.train`, to use in place of the shipped network.
         device: Where "prior-net" and "vn" run: "cpu", "cuda" or "cuda:N".
         faulty: The microphones to leave out, counted from 0. By default they are found from the data;
@@ -100,7 +99,7 @@ def reconstruct(
     options = Options(
         method,
         _weighting(method, regularization, snr_db, len(readings)),
-        _stopping(method, tolerance, max_iterations),
+        Iteration.of(method, solver, tolerance, max_iterations),
         None
         if correlation_length is None
         else _checks.positive("correlation_length", correlation_length, "metres"),
@@ -110,9 +109,10 @@ def reconstruct(
     _refuse_unused(options, G)
     with one_blas_thread() if len(G.receivers) <= MANY_RECEIVERS else nullcontext():
         faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
-        good = ~np.isin(np.arange(len(G.receivers)), list(faults))
-        solver = Solver(G, grid, good, minor_fields(hologram, readings * good), options)
-        solution, methods, reasons = _in_batches(solver, readings)
+        good = np.ones(len(G.receivers), bool)
+        good[list(faults)] = False
+        minor = minor_fields(hologram, readings * good)
+        solution, methods, reasons = in_batches(Solver(G, grid, good, minor, options), readings)
 
     parameters = _recorded(options, G.floor, faults)
     if solution.length is not None:
@@ -147,24 +147,6 @@ def reconstruct(
         parameters=parameters,
         layers=Layers(images(layers), grid) if layers is not None and isinstance(grid, Grid) else None,
     )
-
-
-def _in_batches(solver: Solver, readings: Complexes) -> tuple[Solution, NDArray[np.str_], NDArray[np.str_]]:
-    G = solver.G
-    entries = len(G.receivers) * (len(G.receivers) + 256 + (0 if G.is_plain else len(G.sources)))
-    batch = max(_BATCH_ENTRIES // entries, 2 * _core.get_threads() if G.is_plain else 1)
-    if solver.options.method not in classical.SPECTRAL:  # slow enough to want to see progress
-        batch = min(
-            batch,
-            max(_SLOW_BATCH_ENTRIES // len(G.receivers) ** 2, _core.get_threads())
-            * (1 if solver.options.device == "cpu" else 16),
-        )
-    batches = np.split(np.arange(len(readings)), range(batch, len(readings), batch))
-    parts, methods, reasons = zip(
-        *(solver(readings[rows], rows) for rows in counted(batches, "frequencies", len(batches))), strict=True
-    )
-    solution = Solution.gathered(list(zip(batches, parts, strict=True)), len(readings))
-    return solution, np.concatenate(methods), np.concatenate(reasons)
 
 
 def _source_points(
@@ -213,7 +195,7 @@ def _weighting(
     ):
         raise ValueError("regularization and snr_db both set the weight; give only one")
     if isinstance(regularization, str):
-        rules = CRITERIA[:2] if method in classical.ITERATIVE else CRITERIA
+        rules = CRITERIA[:2] if method in ITERATIVE else CRITERIA
         return Weighting(
             None, snr, _checks.choice(f"for {method!r}, a rule for regularization", regularization, rules)
         )
@@ -231,17 +213,6 @@ def _per_frequency(name: str, value: ArrayLike | None, count: int, low: float, h
     if ((values < low) | (values > high)).any():
         raise ValueError(f"{name} must lie between {low} and {high}, got {value}")
     return np.full(count, values)
-
-
-def _stopping(method: str, tolerance: float | None, max_iterations: int | None) -> Stopping:
-    if method not in classical.ITERATIVE:
-        _checks.unused(method, tolerance=tolerance, max_iterations=max_iterations)
-    return Stopping(
-        Stopping.tolerance if tolerance is None else _checks.positive("tolerance", tolerance),
-        Stopping.max_iterations
-        if max_iterations is None
-        else _checks.count("max_iterations", max_iterations),
-    )
 
 
 def _refuse_unused(options: Options, G: Propagator) -> None:
@@ -276,5 +247,5 @@ def _recorded(options: Options, floor: Floor | None, faults: dict[int, str]) -> 
         "floor": floor and list(floor),
         "faulty": [list(fault) for fault in faults.items()] or None,
     }
-    stopping = asdict(options.stopping) if options.method in classical.ITERATIVE else {}
-    return {name: value for name, value in given.items() if value is not None} | stopping
+    iteration = asdict(options.iteration) if options.iteration else {}
+    return {name: value for name, value in given.items() if value is not None} | iteration

@@ -11,6 +11,7 @@ import numpy as np
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah import classical, points
 from wavelens.nah.grid import Grid
+from wavelens.nah.iterative import Iteration, solve_iterative
 from wavelens.nah.propagator import Propagator
 from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import Spectrum
@@ -23,9 +24,8 @@ _MOBILITY = 3.0  # of the places, in cells², against that of the strengths
 
 def solve_point_neurons(spectrum: Spectrum, grid: Grid, snr_db: Reals | None) -> Solution:
     G, pressure = spectrum.G, spectrum.pressure
-    weighting = classical.Weighting(snr_db=snr_db, criterion="paper")
-    weight = weighting.for_iterative(spectrum, "cs")
-    minimum = classical.solve_iterative(spectrum, "cs", weight, len(grid.x), classical.Stopping(1e-3))
+    weight = classical.Weighting(snr_db=snr_db, criterion="paper").for_iterative(spectrum, "cs")
+    minimum = solve_iterative(G, pressure, "cs", weight, len(grid.x), Iteration("working-set", 1e-3))
     start = classical.solve_spectral(spectrum, "ln", classical.Weighting(snr_db=snr_db)).strengths
     misfits, largest = pressure - G.radiate(minimum.strengths), spectrum.largest
     assert minimum.iterations is not None

@@ -12,6 +12,7 @@ from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah.air import DENSITY, SOUND_SPEED
 
+_WORTH_STORING = 6  # rows at one frequency
 MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
 
 
@@ -52,6 +53,12 @@ class Propagator:
         return self.probes is None and self.floor is None
 
     @cached_property
+    def distinct(self) -> tuple["Propagator", NDArray[np.intp]]:
+        """G once for each run of rows with one frequency, and where the runs begin and end."""
+        starts = np.flatnonzero(np.concatenate([[True], np.diff(self.wavenumbers) != 0, [True]]))
+        return self if len(starts) > len(self.wavenumbers) else self[starts[:-1]], starts
+
+    @cached_property
     def arguments(self) -> tuple[Reals, Reals, Reals, float, Complexes | None]:
         """What the core's solvers begin with. They build a plain G themselves."""
         table = None if self.is_plain else self.matrix()
@@ -90,21 +97,30 @@ class Propagator:
 
     def back_propagate(self, pressure: Complexes) -> Complexes:
         """Gᴴp, from (F, M) to (F, N)."""
-        if (table := self.arguments[-1]) is not None:
-            return (pressure.conj()[:, np.newaxis] @ table)[:, 0].conj()
-        return self.reversed.radiate(pressure.conj()).conj()
+        distinct, starts = self.distinct
+        if self.is_plain and len(pressure) < _WORTH_STORING * len(distinct.wavenumbers):
+            return self.reversed.radiate(pressure.conj()).conj()
+        strengths, table = np.empty((len(pressure), len(self.sources)), complex), distinct.arguments[-1]
+        for run, rows in enumerate(map(slice, starts, starts[1:])):
+            matrix = distinct[run : run + 1].matrix()[0] if table is None else table[run]
+            np.matmul(pressure[rows], matrix.conj(), out=strengths[rows])
+        return strengths
 
     def svd(self, precise: bool = False) -> tuple[Reals, Complexes]:
         """Singular values (F, K), largest first, and the left singular vectors as rows (F, K, M).
 
-        Values below 1e-8 of the largest are lost unless `precise` is set.
+        If all rows have one frequency, F is 1. Values below 1e-8 of the largest are lost unless `precise`
+        is set.
         """
-        if not precise and MANY_RECEIVERS < len(self.receivers) <= len(self.sources):
-            values, vectors = zip(
-                *(left_svd(self[i : i + 1].matrix()[0]) for i in range(len(self.wavenumbers))), strict=True
-            )
-            return np.array(values), np.array(vectors)
-        return _core.kernels.svd(*self.arguments, precise, _core.get_threads())
+        G, starts = self.distinct
+        if not precise and MANY_RECEIVERS < len(G.receivers) <= len(G.sources):
+            each = [left_svd(G[i : i + 1].matrix()[0]) for i in range(len(G.wavenumbers))]
+            values, vectors = (np.array(part) for part in zip(*each, strict=True))
+        else:
+            values, vectors = _core.kernels.svd(*G.arguments, precise, _core.get_threads())
+        if G is self or len(values) == 1:
+            return values, vectors
+        return values.repeat(np.diff(starts), 0), vectors.repeat(np.diff(starts), 0)
 
     def _sum_over_images(self, kernel: Callable[..., Complexes], *options: Any) -> Complexes:
         def of(sources: Reals) -> Complexes:

@@ -1,5 +1,6 @@
 """What a solver returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -22,7 +23,7 @@ class Solution:
     length: Reals | None = None  # of the prior's correlation
 
     @classmethod
-    def gathered(cls, parts: list[tuple[NDArray[np.intp], Self]], count: int) -> Self:
+    def gathered(cls, parts: Iterable[tuple[NDArray[np.intp], Self]], count: int) -> Self:
         """One solution for `count` frequencies, from solutions for some of them."""
         whole = {
             "weight": np.full(count, np.nan),
@@ -32,6 +33,9 @@ class Solution:
         for rows, part in parts:
             for field in fields(part):
                 if (values := getattr(part, field.name)) is not None:
+                    if len(rows) == count and (np.diff(rows) > 0).all():
+                        whole[field.name] = values
+                        continue
                     if field.name not in whole:
                         whole[field.name] = np.full((count, *values.shape[1:]), np.nan, values.dtype)
                     whole[field.name][rows] = values

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from wavelens._arrays import Complexes, Flags, Reals
 from wavelens.nah import classical, reliability
-from wavelens.nah.classical import Stopping, Weighting
+from wavelens.nah.classical import Weighting
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import describe_frequencies
+from wavelens.nah.iterative import ITERATIVE, Iteration, solve_iterative
 from wavelens.nah.neural import NETWORKS, NetworkSolver
 from wavelens.nah.point_neurons import solve_point_neurons
 from wavelens.nah.propagator import Propagator
@@ -22,7 +23,7 @@ from wavelens.nah.spectrum import Spectrum
 from wavelens.nah.surface import Surface
 
 LEARNED = ("pnn", *NETWORKS)
-METHODS = ("auto", *classical.SPECTRAL, "smooth", *classical.ITERATIVE, *LEARNED)
+METHODS = ("auto", *classical.SPECTRAL, "smooth", *ITERATIVE, *LEARNED)
 ON_ANY_SURFACE = ("auto", "ln", "tsvd", "cs")
 
 
@@ -30,7 +31,7 @@ ON_ANY_SURFACE = ("auto", "ln", "tsvd", "cs")
 class Options:
     method: str
     weighting: Weighting
-    stopping: Stopping
+    iteration: Iteration | None
     length: float | None
     weights: Path | None
     device: str
@@ -55,32 +56,35 @@ class Solver:
         weighting, G, p = self.options.weighting[rows], self.G[rows], readings[:, self.good]
         method, reason = self._choice if self.options.method == "auto" else (self.options.method, "")
         methods, reasons = np.full(len(rows), method), np.full(len(rows), reason)
-        if method == "smooth":
-            return self._smooth(G, p, weighting), methods, reasons
-        spectrum = Spectrum.of(G, p)
         if method == "vn" and not self.good.all():  # it needs a full array, so least norm fills the gaps
-            filled = self.whole[rows].radiate(classical.solve_spectral(spectrum, "ln", weighting).strengths)
-            spectrum = Spectrum.of(self.whole[rows], np.where(self.good, readings, filled))
+            filled = self.whole[rows].radiate(self._solve("ln", G, p, weighting).strengths)
+            G, p = self.whole[rows], np.where(self.good, readings, filled)
         if (self.options.method, method) != ("auto", "prior-net"):
-            return self._solve(method, spectrum, weighting), methods, reasons
+            return self._solve(method, G, p, weighting), methods, reasons
         objections = reliability.objections_to_rows(self._rig, G.wavenumbers, self.minor[rows])
         methods = np.where(objections == "", method, "ln")
         parts = [
-            (which, self._solve(name, spectrum[which], weighting[which]))
+            (which, self._solve(name, G[which], p[which], weighting[which]))
             for name in np.unique(methods)
             for which in [np.flatnonzero(methods == name)]
         ]
         return Solution.gathered(parts, len(rows)), methods, np.where(objections == "", reason, objections)
 
-    def _solve(self, method: str, spectrum: Spectrum, weighting: Weighting) -> Solution:
+    def _solve(self, method: str, G: Propagator, p: Complexes, weighting: Weighting) -> Solution:
         if method in NETWORKS:
-            return self._network(spectrum, weighting.snr_db)
+            return self._network(G, p, weighting.snr_db)
+        if method == "smooth":
+            return self._smooth(G, p, weighting)
         if method == "pnn":
-            return solve_point_neurons(spectrum, self._rig.grid, weighting.snr_db)
-        if method in classical.SPECTRAL:
-            return classical.solve_spectral(spectrum, method, weighting)
-        weight = weighting.for_iterative(spectrum, method)
-        return classical.solve_iterative(spectrum, method, weight, self.grid.shape[-1], self.options.stopping)
+            return solve_point_neurons(Spectrum.of(G, p), self._rig.grid, weighting.snr_db)
+        if self.options.iteration is None:
+            return classical.solve_spectral(Spectrum.of(G, p), method, weighting)
+        weight = (
+            weighting.for_iterative(Spectrum.of(G, p), method)
+            if weighting.weight is None
+            else weighting.weight
+        )
+        return solve_iterative(G, p, method, weight, self.grid.shape[-1], self.options.iteration)
 
     @cached_property
     def _choice(self) -> tuple[str, str]:
