@@ -51,22 +51,22 @@ def wave_pulse() -> FieldProblem:
     return FieldProblem(Wavefield(u, "tyx", dt=0.01, dx=0.1), "wave", truth)
 
 
-def chirped_waves(noise_variance: float = 2.0, seed: int = 0) -> FieldProblem:
+def chirped_waves(noise_variance: float = 2.0, seed: int = 0, *, attenuation: float = 0.1) -> FieldProblem:
     """Section III C: two chirps from outside cross 100×100 cells of 1 m, for 1000 steps of 0.2 s.
 
-    The speed ramps from 2 to 3 m/s, and one corner has α = 0.1/s. The default noise has 1 % of the
-    signal's variance.
+    The speed ramps from 2 to 3 m/s, and one corner has α = `attenuation` in 1/s, which the paper's text
+    does not state. The default noise has 1 % of the signal's variance.
     """
     corner = np.minimum(*np.indices((120, 120)))
-    speed, attenuation = 2 + np.clip((corner - 25) / 4, 0, 1), 0.1 * (corner >= 59)
+    speed, damping = 2 + np.clip((corner - 25) / 4, 0, 1), attenuation * (corner >= 59)
 
     def drive(frame: Reals, t: float) -> None:
         frame[18, 4], frame[80, 114] = 100 * np.sin(0.002 * np.pi * t**2), 200 * np.sin(0.001 * np.pi * t**2)
 
     seen = np.s_[10:110, 10:110]
-    u = _leapfrog(np.zeros((120, 120)), speed, attenuation, 1000, 0.2, 1.0, drive)[:, *seen]
+    u = _leapfrog(np.zeros((120, 120)), speed, damping, 1000, 0.2, 1.0, drive)[:, *seen]
     u = u + np.sqrt(noise_variance) * np.random.default_rng(seed).standard_normal(u.shape)
-    truth = {"speed": speed[seen], "attenuation": attenuation[seen]}
+    truth = {"speed": speed[seen], "attenuation": damping[seen]}
     return FieldProblem(Wavefield(u, "tyx", dt=0.2, dx=1), "wave", truth)
 
 
