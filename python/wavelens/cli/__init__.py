@@ -13,6 +13,7 @@ from wavelens.cli.demo import demo
 from wavelens.cli.identify import identify
 from wavelens.cli.inspect import inspect
 from wavelens.cli.reconstruct import reconstruct
+from wavelens.cli.reproduce import reproduce
 from wavelens.cli.terminal import prompt_interrupts
 from wavelens.cli.train import train
 
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (demo, inspect, identify, reconstruct, train):
+for _command in (demo, inspect, identify, reconstruct, train, reproduce):
     app.command()(_command)
 app.add_typer(batch.app, name="batch")
 

@@ -1,0 +1,1 @@
+"""Pagavino and Zotter (2025). Equation and figure numbers are theirs."""
