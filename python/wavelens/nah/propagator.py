@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah.air import DENSITY, SOUND_SPEED
+from wavelens.nah.left_svd import LeftSvd
 
 _WORTH_STORING = 6  # rows at one frequency
 MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
@@ -114,8 +115,8 @@ class Propagator:
         """
         G, starts = self.distinct
         if not precise and MANY_RECEIVERS < len(G.receivers) <= len(G.sources):
-            each = [left_svd(G[i : i + 1].matrix()[0]) for i in range(len(G.wavenumbers))]
-            values, vectors = (np.array(part) for part in zip(*each, strict=True))
+            each = [LeftSvd(G[i : i + 1].matrix()[0]) for i in range(len(G.wavenumbers))]
+            values, vectors = np.array([svd.values for svd in each]), np.array([svd.vectors for svd in each])
         else:
             values, vectors = _core.kernels.svd(*G.arguments, precise, _core.get_threads())
         if G is self or len(values) == 1:
@@ -133,14 +134,6 @@ class Propagator:
             if self.floor is None
             else of(self.sources) + of(mirrored(self.sources, self.floor))
         )
-
-
-def left_svd(matrix: Complexes) -> tuple[Reals, Complexes]:
-    """As `Propagator.svd`, for any one matrix (M, N), with K = M."""
-    from scipy.linalg import blas, eigh
-
-    squares, vectors = eigh(blas.zherk(1, matrix.T, trans=2), lower=False, driver="evd", check_finite=False)
-    return np.sqrt(np.maximum(squares[::-1], 0)), vectors.T[::-1].conj()
 
 
 def mirrored(points: Reals, floor: Floor) -> Reals:
@@ -176,8 +169,8 @@ def green_matrix(
     origins = _checks.points("sources", sources).reshape(-1, 3)
     G = Propagator.of(_checks.points("receivers", receivers), origins, frequencies, sound_speed, density)
     normals = None if normal is None else np.broadcast_to(_checks.points("normal", normal), G.receivers.shape)
-    shared = set(map(tuple, G.receivers.tolist())).intersection(map(tuple, origins.tolist()))
-    if shared:
-        raise ValueError(f"a receiver and a source are both at {shared.pop()}, where G is infinite")
+    if len(origins) and (shared := _core.kernels.nearest(origins, G.receivers, 0)[1] == 0).any():
+        place = tuple(G.receivers[shared][0].tolist())
+        raise ValueError(f"a receiver and a source are both at {place}, where G is infinite")
     matrix = G.matrix(normals)
     return matrix.reshape(*frequencies.shape, *matrix.shape[1:])

@@ -1,13 +1,17 @@
 """The Gaussian prior with a correlation length: R(q) = qᴴK⁻¹q, where K = exp(−r²/2ℓ²)."""
 
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah.classical import Weighting
 from wavelens.nah.grid import Grid
-from wavelens.nah.propagator import Propagator, left_svd
+from wavelens.nah.left_svd import LeftSvd
+from wavelens.nah.propagator import Propagator
 from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import Spectrum
 
@@ -22,60 +26,78 @@ class SmoothSolver:
         self.roots = cache(self._roots)
 
     def __call__(self, G: Propagator, pressure: Complexes, weighting: Weighting) -> Solution:
-        rows = [np.array([row]) for row in range(len(pressure))]
-        return Solution.gathered(
-            [(row, self._solve(G[row], pressure[row], weighting[row])) for row in rows], len(rows)
-        )
+        return Solution.gathered(self._rows(G, pressure, weighting), len(pressure))
 
-    def _solve(self, G: Propagator, p: Complexes, weighting: Weighting) -> Solution:
-        matrix = G.matrix().reshape(-1, *self.grid.shape)
+    def _rows(
+        self, G: Propagator, pressure: Complexes, weighting: Weighting
+    ) -> Iterator[tuple[NDArray[np.intp], Solution]]:
+        starts = G.distinct[1]
+        for first, last in pairwise(starts):  # rows of one frequency share the priors that they try
+            matrix = G[first : first + 1].matrix().reshape(-1, *self.grid.shape)
+            priors = cache(lambda length, matrix=matrix: _Prior(matrix, *self.roots(length)))
+            for row in np.arange(first, last)[:, np.newaxis]:
+                yield row, self._solve(priors, G[row], pressure[row[0]], weighting[row])
 
+    def _solve(
+        self, priors: Callable[[float], "_Prior"], G: Propagator, p: Complexes, weighting: Weighting
+    ) -> Solution:
         @cache
-        def trial(index: int) -> tuple[float, Reals, Complexes, Spectrum]:
-            """With K = LLᵀ and q = Lw, the problem for w is least norm with GL for G."""
-            rows, columns = self.roots(self.lengths[index])
-            product = _sandwich(rows.T, matrix, columns).reshape(len(matrix), -1)
-            values, vectors = left_svd(product)
-            spectrum = Spectrum(G, p, values[np.newaxis], vectors[np.newaxis])
+        def trial(index: int) -> tuple[float, Reals, Spectrum]:
+            svd = priors(self.lengths[index]).svd
+            spectrum = Spectrum.in_own_basis(G, svd.project(p), svd.values)
             evidence, weight = spectrum.white_prior()
-            return evidence[0], weight, product, spectrum
+            return evidence[0], weight, spectrum
 
         best = min(_FIRST_TRIED, len(self.lengths) - 1)
         for step in (1, -1):  # the likelihood has one peak
             while 0 <= best + step < len(self.lengths) and trial(best + step)[0] > trial(best)[0]:
                 best += step
-        _, likeliest, product, spectrum = trial(best)
+        _, likeliest, spectrum = trial(best)
         by_evidence = (
             weighting.weight is None and weighting.snr_db is None and weighting.criterion == "evidence"
         )
         weight = likeliest if by_evidence else weighting.for_quadratic(spectrum)
 
-        rows, columns = self.roots(self.lengths[best])
-        variances = np.maximum(spectrum.values[0] ** 2 + weight, 1e-14 * spectrum.largest**2)
-        # Each whitened mode of the data, as the image that it would add.
-        modes = (spectrum.vectors[0].conj() / np.sqrt(variances)[:, np.newaxis]) @ product
-        modes = _sandwich(rows, modes.reshape(len(modes), rows.shape[1], -1), columns.T).reshape(
-            len(modes), -1
-        )
-        white = spectrum.projection[0] / np.sqrt(variances)
-        unknown = np.maximum(1 - (modes.real**2 + modes.imag**2).sum(0), 0)
-        error = np.sqrt(np.mean(abs(white) ** 2) * unknown)
-        strengths = (white.conj() @ modes).conj()
+        modes, energies = priors(self.lengths[best]).modes
+        precisions = 1 / np.maximum(spectrum.values[0] ** 2 + weight, 1e-14 * spectrum.largest**2)
+        projection = spectrum.projection[0]
+        unknown = np.maximum(1 - precisions @ energies, 0)
+        error = np.sqrt(np.mean(abs(projection) ** 2 * precisions) * unknown)
+        strengths = ((precisions * projection).conj() @ modes).conj()
         return Solution(
             strengths[np.newaxis], weight, error=error[np.newaxis], length=np.array([self.lengths[best]])
         )
 
     def _roots(self, length: float) -> tuple[Reals, Reals]:
         """Along y and x, L with LLᵀ = K, less the columns that add nothing."""
+        from scipy.linalg import lapack
+
         roots = []
         for axis in (self.grid.y, self.grid.x):
-            values, vectors = np.linalg.eigh(np.exp(-0.5 * (np.subtract.outer(axis, axis) / length) ** 2))
-            kept = values > 1e-8 * values[-1]
-            roots.append(vectors[:, kept] * np.sqrt(values[kept]))
+            kernel = np.exp(-0.5 * np.minimum((np.subtract.outer(axis, axis) / length) ** 2, 100))
+            factor, order, rank, _ = lapack.dpstrf(kernel.T, 1e-8, lower=1, overwrite_a=1)
+            roots.append(np.tril(factor[:, :rank])[order.argsort()])
         return roots[0], roots[1]
 
 
-def _sandwich(left: Reals, images: Complexes, right: Reals) -> Complexes:
-    """left·image·right for each image, in real arithmetic."""
-    half = (left @ np.ascontiguousarray(images).view(float)).reshape(len(images) * len(left), -1)
-    return (half @ np.kron(right, np.eye(2))).view(complex).reshape(len(images), len(left), -1)
+class _Prior:
+    """With K = LLᵀ and q = Lw, the problem for w is least norm with GL for G."""
+
+    def __init__(self, matrix: Complexes, rows: Reals, columns: Reals) -> None:
+        self._rows, self._columns = rows, columns
+        self._product = _on_both_axes(rows.T, matrix, columns.T)
+        self.svd = LeftSvd(self._product.reshape(len(matrix), -1))
+
+    @cached_property
+    def modes(self) -> tuple[Complexes, Reals]:
+        """UᴴGK, which has the image that each mode of the data adds, and its squared magnitudes."""
+        shape = self._product.shape
+        mixed = (self.svd.vectors.conj() @ self._product.reshape(shape[0], -1)).reshape(shape)
+        modes = _on_both_axes(self._columns, mixed, self._rows).reshape(shape[0], -1)
+        return modes, modes.real**2 + modes.imag**2
+
+
+def _on_both_axes(first: Reals, images: Complexes, second: Reals) -> Complexes:
+    """second·(first·image)ᵀ for each image, in real arithmetic."""
+    half = (first @ images.view(float)).view(complex)
+    return (second @ np.ascontiguousarray(half.mT).view(float)).view(complex)

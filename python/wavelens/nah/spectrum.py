@@ -34,19 +34,23 @@ class Spectrum:
     pressure: Complexes
     values: Reals
     vectors: Complexes
+    projection: Complexes  # Uᴴp, (F, K)
 
     @classmethod
     def of(cls, G: Propagator, pressure: Complexes, precise: bool = False) -> "Spectrum":
-        return cls(G, pressure, *G.svd(precise))
+        values, vectors = G.svd(precise)
+        return cls(G, pressure, values, vectors, _apply(vectors, pressure.conj()).conj())
 
-    def __getitem__(self, rows: NDArray[Any]) -> "Spectrum":
-        modes = slice(None) if len(self.values) == 1 else rows
-        return Spectrum(self.G[rows], self.pressure[rows], self.values[modes], self.vectors[modes])
-
-    @cached_property
-    def projection(self) -> Complexes:
-        """Uᴴp, (F, K)."""
-        return _apply(self.vectors, self.pressure.conj()).conj()
+    @classmethod
+    def in_own_basis(cls, G: Propagator, projection: Complexes, values: Reals) -> "Spectrum":
+        """One row with K = M and no vectors, which is enough to choose a weight."""
+        return cls(
+            G,
+            projection[np.newaxis],
+            values[np.newaxis],
+            np.empty((1, 0, 0), complex),
+            projection[np.newaxis],
+        )
 
     @property
     def largest(self) -> Reals:

@@ -63,7 +63,9 @@ def evolution() -> Outcome:
 def _tv_after(iterations: int, problem: SourceProblem) -> Complexes:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return solve("piston", "tv", problem.hologram, problem.grid, solver="condat-vu", max_iterations=iterations).strength
+        return solve(
+            "piston", "tv", problem.hologram, problem.grid, solver="condat-vu", max_iterations=iterations
+        ).strength
 
 
 def _draw_scores(tv: dict[str, Reals], vn: dict[str, Reals]) -> Figure:
