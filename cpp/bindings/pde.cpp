@@ -15,11 +15,11 @@ Filter filter_of(const Taps& taps) {
   return filter;
 }
 
-py::object gram(const py::array& samples, Index span, Index stride,
-                const std::vector<std::pair<std::string, std::vector<double>>>& time_filters,
-                const std::vector<std::vector<Taps>>& stages,
-                const std::vector<std::tuple<Taps, std::string, bool>>& columns,
-                std::uint8_t paper_axes, int threads) {
+py::array gram(const py::array& samples, Index span, Index stride,
+               const std::vector<std::pair<std::string, std::vector<double>>>& time_filters,
+               const std::vector<std::vector<Taps>>& stages,
+               const std::vector<std::tuple<Taps, std::string, bool>>& columns,
+               std::uint8_t paper_axes, int threads) {
   const Movie movie = movie_of(samples);
   Dictionary dictionary{span, stride, {}, {}, {}, paper_axes};
   for (const auto& [function, taps] : time_filters) {
@@ -32,10 +32,10 @@ py::object gram(const py::array& samples, Index span, Index stride,
   for (const auto& [taps, function, times_centre] : columns) {
     dictionary.columns.push_back({filter_of(taps), pointwise_of(function), times_centre});
   }
-  auto planes = empty<double>({pair_count(dictionary.terms()), plane_pitch(movie.pixels())});
+  auto planes = empty<double>({pair_count(dictionary.terms()), movie.pixels()});
   double* data = planes.mutable_data();
   without_gil([&] { build_gram(movie, dictionary, data, threads); });
-  return planes[py::make_tuple(py::ellipsis(), py::slice(0, movie.pixels(), 1))];
+  return planes;
 }
 
 py::tuple lasso(const py::array_t<double>& gram, const Input<double>& signs,

@@ -14,10 +14,6 @@ constexpr Index pair_index(Index i, Index j) {
 }
 constexpr Index pair_count(Index terms) { return terms * (terms + 1) / 2; }
 
-// The distance between planes: room for a last, partial group, and an odd number of cache lines so
-// that the planes do not compete for one cache set.
-constexpr Index plane_pitch(Index pixels) { return round_up(pixels + 2 * kGroup, 16) + 8; }
-
 struct TimeFilter {
   Pointwise function;  // applied before the taps
   std::vector<double> taps;
@@ -46,7 +42,7 @@ struct Dictionary {
   Index terms() const;
 };
 
-// Writes `gram`: pair_count(terms) planes that lie plane_pitch(pixels) apart.
+// Writes `gram`: (pair_count(terms), pixels).
 void build_gram(const Movie& movie, const Dictionary& dictionary, double* gram, int threads);
 
 }  // namespace wavelens::pde
