@@ -1,56 +1,70 @@
-"""Times wavelens against a baseline in one run, and prints every ratio beside its target."""
+"""Times wavelens against a baseline in one run, and prints every figure beside its target."""
 
-import time
-
+import cpuinfo
 import pytest
 from threadpoolctl import threadpool_limits
 
+import measure
 import wavelens as wl
 
-ROWS = []
-
-
-def best_time(function, seconds=3.0):
-    times = []
-    while len(times) < 2 or (sum(times) < seconds and len(times) < 200):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return min(times)
+COMPARISONS, FIGURES = [], []
+HEADINGS = "Work", "Against", "Ours", "Theirs", "Ratio", "Target", "Peak memory", "Limit"
 
 
 @pytest.fixture
 def report():
     def add(work, figure, target=""):
-        ROWS.append((work, figure, target))
+        FIGURES.append((work, figure, target))
 
     return add
 
 
 @pytest.fixture
-def speedup(benchmark, report):
-    """speedup(name, ours, baseline, target) requires `ours` to be `target` times as fast."""
+def speedup(benchmark):
+    """speedup(work, ours, baseline, target) requires `ours` to be `target` times as fast.
 
-    def measure(work, ours, baseline, target):
+    `flops` and `traffic` are the least that our algorithm needs, as `measure.share_of_limit` takes them.
+    """
+
+    def compare(work, ours, baseline, target, against="NumPy", flops=0, traffic=0):
         benchmark(ours)
-        mine = benchmark.stats.stats.min
-        # NumPy gets its best thread count, up to ours.
+        mine, peak = benchmark.stats.stats.min, measure.peak_bytes(ours)
         times = []
-        for threads in sorted({1, wl.get_threads()}):
+        for threads in sorted({1, wl.get_threads()}):  # the baseline gets its best count, up to ours
             with threadpool_limits(threads, "blas"):
-                times.append(best_time(baseline))
-        theirs = min(times)
-        report(
-            work,
-            f"{1e3 * mine:.1f} ms against {1e3 * theirs:.1f} ms: {theirs / mine:.3g}×",
-            f"at least {target}×" if target else "",
+                times.append(measure.best_time(baseline, min(max(20 * mine, 0.7), 2)))
+        ratio = min(times) / mine
+        COMPARISONS.append(
+            (
+                work,
+                against,
+                *map(_duration, (mine, min(times))),
+                _figure(ratio),
+                f"{target:g}{'' if ratio >= target else ', missed'}" if target else "",
+                "" if peak is None else f"{peak / 1e6:.0f} MB",
+                measure.share_of_limit(mine, flops, traffic) if flops or traffic else "",
+            )
         )
-        assert theirs / mine >= (target or 0)
+        assert ratio >= (target or 0)
 
-    return measure
+    return compare
+
+
+def _figure(value):
+    return f"{value:.0f}" if value >= 20 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+
+
+def _duration(seconds):
+    return f"{_figure(seconds)} s" if seconds >= 1 else f"{_figure(1e3 * seconds)} ms"
 
 
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section(f"wavelens, {wl.instruction_level()}, {wl.get_threads()} threads")
-    for work, figure, target in ROWS:
-        terminalreporter.line(f"{work:<56}{figure:<60}{target}")
+    processor = cpuinfo.get_cpu_info().get("brand_raw", "")
+    terminalreporter.section(f"{processor}, {wl.instruction_level()}, {wl.get_threads()} threads")
+    if COMPARISONS:
+        arithmetic, memory = measure.flops_per_second() / 1e9, measure.bytes_per_second() / 1e9
+        terminalreporter.line(f"Limits: {arithmetic:.0f} GFLOP/s and {memory:.0f} GB/s")
+    for headings, rows in ((HEADINGS, COMPARISONS), (("Work", "Measured", "Target"), FIGURES)):
+        widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+        for row in ("", headings, ["-" * width for width in widths], *rows) if rows else ():
+            terminalreporter.line(row and f"| {' | '.join(map(str.ljust, row, widths))} |")

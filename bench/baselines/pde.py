@@ -107,10 +107,15 @@ def refit(grams, signs, weights, threshold):
     return active, active * (np.linalg.pinv(system, 1e-13, hermitian=True) @ row[..., None])[..., 0] / norms
 
 
-def wave_speed(columns, threshold, tuned=False):
-    """The whole method on a two-dimensional field's dictionary. NaN where it finds no wave equation."""
-    grams, signs = gram(columns), paper_signs(2)
-    active, c = refit(grams, signs, lasso_by_descent(grams, signs, tuned), threshold)
+def coefficients(columns, threshold, lasso=lasso_by_descent):
+    """The whole method on a dictionary: each pixel's active terms, and their coefficients."""
+    grams, signs = gram(columns), paper_signs(columns.ndim - 2)
+    return refit(grams, signs, lasso(grams, signs), threshold)
+
+
+def wave_speed(columns, threshold, lasso=lasso_by_descent):
+    """For a two-dimensional field. NaN where it finds no wave equation."""
+    active, c = coefficients(columns, threshold, lasso)
     wave = active[:, [1, 4, 5]].all(1) & ~active[:, [2, 3, 6, 7, 8]].any(1)
     speed = np.full(len(c), np.nan)
     speed[wave] = np.sqrt(-(c[wave, 4] + c[wave, 5]) / (2 * c[wave, 1]))

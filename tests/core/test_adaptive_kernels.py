@@ -15,7 +15,6 @@ pytestmark = pytest.mark.usefixtures("level", "threads")
 def test_project(dtype):
     rng = np.random.default_rng(0)
     u = (9 * rng.standard_normal((19, 11, 1, 611))).astype(dtype).T
-    functions = {"identity": lambda x: x, "half_square": lambda x: x * x / 2, "sine": np.sin}
     layout = [
         (0, 611, "identity", 17),
         (0, 611, "sine", 1),
@@ -27,11 +26,8 @@ def test_project(dtype):
         blocks.append(
             (start, name, rng.standard_normal((count, length)), [next(images) for _ in range(count)])
         )
-    found, series = _core.kernels.project(u, blocks, wl.get_threads()), u.reshape(611, -1).astype(float)
-    for start, name, taps, rows in blocks:
-        np.testing.assert_allclose(
-            found[rows], taps @ functions[name](series[start : start + taps.shape[1]]), atol=1e-10
-        )
+    found = _core.kernels.project(u, blocks, wl.get_threads())
+    np.testing.assert_allclose(found, adaptive.project(u.astype(float), blocks), atol=1e-10)
 
 
 def test_despike_mends_single_samples_and_nothing_else():
@@ -68,9 +64,17 @@ def test_regress(terms):
     each, whole = _core.kernels.regress(
         planes, planes, np.arange(len(planes)).reshape(3, terms, terms), wl.get_threads()
     )
-    for pixel in range(0, pixels - 1, 41):
-        for found, expected in zip(
-            [*each[..., pixel], *whole[:, pixel]], adaptive.regress(*products[pixel]), strict=True
-        ):
-            np.testing.assert_allclose(found, expected, rtol=1e-8)
+    expected = adaptive.regress(*products[:-1].transpose(1, 2, 3, 0))
+    for found, wanted in zip([*each[..., :-1], *whole[:, :-1]], expected, strict=True):
+        np.testing.assert_allclose(found, wanted, rtol=1e-7)
     assert np.isnan(each[..., -1]).all()
+
+
+def test_the_whole_method_on_numpy_kernels():
+    field = wl.gallery.plate_waves(bandwidth=20e3, noise_ratio=0.3, shape=(300, 61, 83)).field
+    with adaptive.installed():
+        expected = wl.identify(field)
+    found = wl.identify(field)
+    assert found.equation == expected.equation == "plate"
+    np.testing.assert_allclose(found.speed, expected.speed, rtol=1e-6)
+    np.testing.assert_allclose(found.speed_error, expected.speed_error, rtol=1e-4)

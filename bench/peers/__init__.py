@@ -1,0 +1,1 @@
+"""Other libraries on the same problems, each used as its documentation advises."""
