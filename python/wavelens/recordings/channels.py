@@ -33,8 +33,7 @@ class Channels:
         if len(array) != len(xyz) or not len(xyz):
             raise ValueError(
                 f"there are {count} channels and {len(chosen)} references, but {len(xyz)} positions; "
-                "give one "
-                "for each channel, or list the channels that have none as references"
+                "give one for each channel, or list the channels that have none as references"
             )
         return cls(count, array, chosen, xyz, unit_normals(normals, len(xyz)))
 

@@ -1,19 +1,22 @@
 """Cross-spectral matrices, and the holograms in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from wavelens import _checks
+from wavelens import _checks, _memory
 from wavelens._arrays import Complexes, Reals
-from wavelens._regions import Interval
+from wavelens._core.blas import one_blas_thread
 from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies, in_our_convention
 from wavelens.recordings import partial
 from wavelens.recordings.channels import Channels, checked_references
-from wavelens.recordings.lines import Lines
+from wavelens.recordings.lines import Lines, without_zero_hz
+from wavelens.recordings.referenced import Referenced
+
+_CACHED_ENTRIES = 1 << 14
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -54,22 +57,15 @@ class CrossSpectra(Measurement):
         rms: bool = False,
         averages: float | None = None,
     ) -> None:
-        values = _checks.finite("matrix", matrix, complex_allowed=True)
+        values = _checks.numbers("matrix", matrix, complex_allowed=True)
         f = _checks.finite("frequency", frequency).ravel()
         values = values[np.newaxis] if values.ndim == 2 else values
         if values.ndim != 3 or values.shape != (len(f), values.shape[2], values.shape[2]) or not values.size:
             raise ValueError(f"matrix must have shape ({len(f)}, channels, channels), got {values.shape}")
-        if f.any():  # spectra begin at 0 Hz, where nothing radiates
-            values, f = values[f != 0], f[f != 0]
+        values, f = without_zero_hz(values, f)
         _checks.positives("frequency", f, "Hz")
-        if abs(values - values.conj().swapaxes(1, 2)).max() > 1e-4 * abs(values).max():
-            raise ValueError("matrix must equal its conjugate transpose; fill in both triangles")
-        if values.any() and not np.einsum("fcc->", values).real > 0:
-            raise ValueError(
-                "matrix has no positive diagonal; holography needs the auto-spectra, so keep them"
-            )
         vars(self).update(
-            matrix=in_our_convention(values, convention) * (2 if rms else 1),
+            matrix=_checked_matrix(values, f, convention, 2 if rms else 1),
             channels=Channels.of(values.shape[1], positions, references, normals),
             lines=Lines(f),
             averages=np.inf if averages is None else _checks.positive("averages", averages),
@@ -77,18 +73,9 @@ class CrossSpectra(Measurement):
         )
 
     @classmethod
-    def measured(
-        cls,
-        matrix: Complexes,
-        channels: Channels,
-        frequency: Reals,
-        averages: float,
-        step: float,
-        band: Interval,
-    ) -> Self:
-        """For lines `step` Hz apart, which account for all the sound in `band`."""
+    def measured(cls, matrix: Complexes, channels: Channels, lines: Lines, averages: float) -> Self:
+        """Of a recording, whose matrix needs no checks."""
         spectra = object.__new__(cls)
-        lines = Lines(frequency, step, band)
         vars(spectra).update(
             matrix=matrix, channels=channels, lines=lines, averages=averages, subtracted=None
         )
@@ -110,8 +97,10 @@ class CrossSpectra(Measurement):
     def minus(self, background: "CrossSpectra") -> Self:
         """Without the sound that `background` measured while the source was off."""
         other = _checks.instance("background", background, CrossSpectra)
-        if other.matrix.shape != self.matrix.shape or not np.allclose(other.frequency, self.frequency):
-            raise ValueError(f"background must have the same channels and lines as {self!r}; got {other!r}")
+        if other.channels.count != self.channels.count:
+            raise ValueError(f"background must have the same channels as {self!r}; got {other!r}")
+        self.lines.require_same(other.lines, "background", "the measurement")
+        _memory.require(self.matrix.nbytes, "subtracting the background", "narrow the band")
         difference = object.__new__(type(self))
         subtracted = other.matrix if self.subtracted is None else self.subtracted + other.matrix
         vars(difference).update(
@@ -143,17 +132,19 @@ class CrossSpectra(Measurement):
                 With none, the fields are the principal components.
             merge: Pool a recording's lines into bands of a twelfth of an octave, and 100 Hz at most.
         """
-        chosen = (
-            self.channels.references
-            if references is None
-            else checked_references(references, self.channels.count)
-        )
-        groups = self.lines.groups(merge)
-        if chosen.size:
-            found = partial.pooled(partial.referenced(self, chosen), groups, self.frequency)
-        else:
-            found = [partial.principal(self, group) for group in groups]
+        against = self.referenced(references)
+        if against.channels.references.size:
+            return against.partial_fields(merge)
+        with one_blas_thread():
+            found = [partial.principal(self, group) for group in self.lines.groups(merge)]
         return partial.as_hologram(found, self.positions, self.channels.normals, self.lines.band)
+
+    def referenced(self, references: Sequence[int] | None = None) -> Referenced:
+        channels = self.channels
+        if references is not None:
+            channels = replace(channels, references=checked_references(references, channels.count))
+        columns = self.matrix[:, :, channels.references]
+        return Referenced(columns, self.spectra, channels, self.lines, self.averages)
 
     def hologram(self, frequency: ArrayLike) -> Hologram:
         """The strongest coherent field at each `frequency` in Hz, with the whole amplitude of a tone there.
@@ -165,6 +156,8 @@ class CrossSpectra(Measurement):
         for tone in tones.ravel():
             matrix = self.matrix[self.lines.around(tone)].sum(0)
             values, vectors = np.linalg.eigh(matrix[np.ix_(array, array)])
+            if references.size and not matrix[references[0], references[0]].real > 0:
+                raise ValueError(f"reference channel {references[0]} is silent at {tone:g} Hz")
             field = vectors[:, -1] * np.sqrt(max(values[-1], 0))
             anchor = references[0] if references.size else array[abs(field).argmax()]
             rows.append(field * np.exp(1j * np.angle(np.vdot(field, matrix[array, anchor]))))
@@ -174,3 +167,24 @@ class CrossSpectra(Measurement):
 
     def __repr__(self) -> str:
         return f"<CrossSpectra {self.channels.count} channels, {describe_frequencies(self.frequency)}>"
+
+
+def _checked_matrix(values: NDArray[Any], frequency: Reals, convention: str, factor: float) -> Complexes:
+    """A copy in our convention. It goes a few lines at a time, so that the checks take no memory."""
+    _memory.require(16 * values.size, f"a matrix of shape {values.shape}", "leave some lines out")
+    matrix, run = np.empty(values.shape, complex), max(_CACHED_ENTRIES // values[0].size, 1)
+    largest, skew = 0.0, 0.0
+    for first in range(0, len(values), run):
+        part = matrix[first : first + run]
+        part[...] = values[first : first + run]
+        if not np.isfinite(size := abs(part.view(float)).max()):
+            line, *entry = np.argwhere(~np.isfinite(part))[0].tolist()
+            raise ValueError(f"matrix must be finite, but {entry} at {frequency[first + line]:g} Hz is not")
+        mirror = np.conjugate(part.swapaxes(1, 2), order="C")
+        largest, skew = max(largest, size), max(skew, abs((part - mirror).view(float)).max())
+        np.multiply(in_our_convention(part, convention), factor, out=part)
+    if skew > 1e-4 * largest:
+        raise ValueError("matrix must equal its conjugate transpose; fill in both triangles")
+    if largest and not np.einsum("fcc->", matrix).real > 0:
+        raise ValueError("matrix has no positive diagonal; holography needs the auto-spectra, so keep them")
+    return matrix

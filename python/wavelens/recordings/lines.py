@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavelens._arrays import Flags, Reals
 from wavelens._regions import Interval
 from wavelens.nah.bands import band_edges, band_number
+from wavelens.nah.hologram import describe_frequencies
 
 # Across this many hertz, the phase over an array of half a metre changes by a quarter of a radian.
 _WIDEST_GROUP = 100.0
-_WINDOW_LINES = 2.6  # a Hann window spreads a tone this far to either side
+WINDOW_LINES = 2.6  # a Hann window spreads a tone this far to either side
 
 
 class Group(NamedTuple):
@@ -51,13 +53,39 @@ class Lines:
         return groups
 
     def around(self, tone: float) -> Flags:
-        reach = 1e-6 * tone if self.step is None else _WINDOW_LINES * self.step
+        """The lines that hold a tone."""
+        reach = 1e-6 * tone if self.step is None else WINDOW_LINES * self.step
         near = abs(self.frequency - tone) <= reach
         if not near.any():
             nearest = self.frequency[abs(self.frequency - tone).argmin()]
             raise ValueError(f"frequency={tone:g} Hz was not analysed; the nearest line is {nearest:g} Hz")
+        first, last = self.frequency[[0, -1]]
+        if self.step is not None and not first + self.step <= tone <= last - self.step:
+            raise ValueError(
+                f"part of a tone at frequency={tone:g} Hz lies beyond the lines from {first:g} to "
+                f"{last:g} Hz; widen band, or give a finer resolution"
+            )
         return near
+
+    def require_same(self, other: "Lines", name: str, own_name: str) -> None:
+        if other.frequency.shape != self.frequency.shape or not np.allclose(
+            other.frequency, self.frequency, atol=0
+        ):
+            raise ValueError(
+                f"{name} has other lines than {own_name}: {describe_frequencies(other.frequency)} against "
+                f"{describe_frequencies(self.frequency)}; analyse both alike"
+            )
 
     def _shares(self, low: float, high: float, step: float) -> Reals:
         overlap = np.minimum(self.frequency + step / 2, high) - np.maximum(self.frequency - step / 2, low)
         return np.maximum(overlap / step, 0)
+
+
+def without_zero_hz(values: NDArray[Any], frequency: Reals, axis: int = 0) -> tuple[NDArray[Any], Reals]:
+    """Spectra begin at 0 Hz, where nothing vibrates. Shapes that disagree are left for the caller's check."""
+    if values.ndim <= axis or frequency.shape != (values.shape[axis],):
+        return values, frequency
+    if frequency.all() or not frequency.any():
+        return values, frequency
+    kept = slice(1, None) if frequency[1:].all() else frequency != 0  # a slice copies nothing
+    return values[(*[slice(None)] * axis, kept)], frequency[kept]

@@ -1,5 +1,6 @@
 """Splits cross-spectra into partial fields: coherent holograms whose energies add."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from wavelens._arrays import Complexes, Reals
 from wavelens._regions import Interval
 from wavelens.nah.hologram import Hologram
-from wavelens.recordings.lines import Group
+from wavelens.recordings.lines import Group, Lines
 
 if TYPE_CHECKING:
     from wavelens.recordings.cross_spectra import CrossSpectra
@@ -27,28 +28,53 @@ class Fields(NamedTuple):
 
 def principal(spectra: "CrossSpectra", group: Group) -> Fields:
     """The principal components of a group of lines that stand above the noise."""
-    array = spectra.channels.array
-    lines = (
-        spectra.matrix[group.lines][:, array[:, np.newaxis], array] * group.shares[:, np.newaxis, np.newaxis]
-    )
+    array, lines = spectra.channels.array, spectra.matrix[group.lines]
+    total = _group_sum(lines, group, array)
     # Pascals and metres a second must weigh alike, or the probes would count for nothing.
-    scale = _balance(spectra.channels.normals, np.einsum("fcc->c", lines).real)
-    lines *= np.outer(scale, scale)
-    values, vectors = (part[..., ::-1] for part in np.linalg.eigh(lines.sum(0)))
+    scale = _balance(spectra.channels.normals, total.diagonal().real)
+    values, leading = _eigenvalues(total * np.outer(scale, scale))
     averages = spectra.averages * max(group.shares.sum() / _WINDOW_WIDTH, 1)
-    floor = np.zeros(len(values))
-    if spectra.subtracted is not None:  # a difference keeps the scatter of both its terms
-        removed = np.tensordot(group.shares, spectra.subtracted[group.lines], 1)[
-            np.ix_(array, array)
-        ] * np.outer(scale, scale)
+    energies = _above_noise(values, averages)
+    if spectra.subtracted is None:
+        kept = _worth_imaging(energies)
+        vectors = leading(len(kept))
+    else:  # a difference keeps the scatter of both its terms
+        vectors = leading(int(np.count_nonzero(energies > 0)))
+        removed = _group_sum(spectra.subtracted[group.lines], group, array) * np.outer(scale, scale)
         along = np.einsum("mk,mk->k", vectors.conj(), removed @ vectors).real
         floor = np.maximum(4 * along / np.sqrt(averages), -1.5 * values[-1])
-    energies = _above_noise(values, averages)
-    kept = _worth_imaging(np.where(values > floor, energies, 0))
-    heard = np.einsum("mk,fmk->fk", vectors[:, kept].conj(), lines @ vectors[:, kept]).real
-    return Fields(
-        (vectors[:, kept] * np.sqrt(energies[kept])).T / scale, _centres(heard, group, spectra.frequency)
-    )
+        kept = _worth_imaging(np.where(values[: len(floor)] > floor, energies[: len(floor)], 0))
+        vectors = vectors[:, kept]
+    beams = np.zeros((spectra.channels.count, len(kept)), complex)
+    beams[array] = vectors * scale[:, np.newaxis]
+    heard = np.einsum("ck,fck->fk", beams.conj(), lines @ beams).real * group.shares[:, np.newaxis]
+    return Fields((vectors * np.sqrt(energies[kept])).T / scale, _centres(heard, group, spectra.frequency))
+
+
+def _group_sum(lines: Complexes, group: Group, array: NDArray[np.intp]) -> Complexes:
+    total = (group.shares @ lines.reshape(len(lines), -1)).reshape(lines.shape[1:])
+    return total if len(array) == len(total) else total[np.ix_(array, array)]
+
+
+def _eigenvalues(matrix: Complexes) -> tuple[Reals, Callable[[int], Complexes]]:
+    """All of them, largest first, and a function that gives so many of the leading eigenvectors.
+
+    Most vectors are noise, and turning them back from the real tridiagonal form is most of `eigh`'s time.
+    """
+    from scipy.linalg import eigh_tridiagonal, lapack
+
+    if len(matrix) == 1:
+        return matrix[0].real, lambda count: np.ones((1, count), complex)
+    reflectors, diagonal, beside, factors, _ = lapack.zhetrd(matrix, lower=True, lwork=32 * len(matrix))
+    values, rotation = eigh_tridiagonal(diagonal, beside, check_finite=False)
+
+    def leading(count: int) -> Complexes:
+        vectors = rotation[:, ::-1][:, :count].astype(complex)
+        if count:
+            vectors[1:] = lapack.zunmqr("L", "N", reflectors[1:, :-1], factors, vectors[1:], count)[0]
+        return vectors
+
+    return values[::-1], leading
 
 
 def _balance(normals: Reals | None, energies: Reals) -> Reals:
@@ -92,51 +118,28 @@ def _centres(heard: Reals, group: Group, frequency: Reals) -> Reals:
     return np.clip(centres, group.limits[0] * (1 + 1e-6), group.limits[1] * (1 - 1e-6))
 
 
-def responses(spectra: "CrossSpectra", references: NDArray[np.intp]) -> Complexes:
-    """The transfer matrix (F, M, R) from the references to the array."""
-    among = spectra.matrix[:, references[:, np.newaxis], references]
-    size = np.sqrt(np.maximum(np.einsum("frr->fr", among).real, 0))
-    if not size.any(0).all():
-        raise ValueError(f"reference channel {references[size.any(0).argmin()]} is silent")
-    # References come in any units, and two of them may follow the same source.
-    inverse_size = np.divide(1, size, out=np.zeros_like(size), where=size > 0)
-    scales = inverse_size[:, :, np.newaxis] * inverse_size[:, np.newaxis]
-    inverse = np.linalg.pinv(among * scales, 1e-6, hermitian=True) * scales
-    return spectra.matrix[:, spectra.channels.array[:, np.newaxis], references] @ inverse
-
-
-def drives(among: Complexes) -> Complexes:
-    """Independent signals (F, R, R), as columns, whose sum has the references' cross-spectra `among`."""
-    size = np.sqrt(np.maximum(np.einsum("frr->fr", among).real, np.finfo(float).tiny ** 0.25))
-    values, vectors = np.linalg.eigh(among / size[:, :, np.newaxis] / size[:, np.newaxis])
-    return size[:, :, np.newaxis] * vectors * np.sqrt(np.maximum(values, 0))[:, np.newaxis]
-
-
-def referenced(spectra: "CrossSpectra", references: NDArray[np.intp]) -> Complexes:
-    """What the array hears of the references on each line, as fields (F, M, R)."""
-    fields = responses(spectra, references) @ drives(spectra.matrix[:, references[:, np.newaxis], references])
-    return fields * beyond_chance(spectra, fields)
-
-
-def beyond_chance(spectra: "CrossSpectra", fields: Complexes) -> NDArray[np.bool_]:
-    """Which lines' `fields` (F, M, R) exceed what unrelated noise shows of coherence, as (F, 1, 1)."""
-    coherent, count = (abs(fields) ** 2).sum((1, 2)), fields.shape[2]
-    if spectra.averages <= count + 1:
-        return (coherent > 0)[:, np.newaxis, np.newaxis]
-    rest = np.maximum(spectra.spectra[:, spectra.channels.array].sum(1) - coherent, 0)
-    return (coherent > 3 * rest * count / (spectra.averages - count))[:, np.newaxis, np.newaxis]
-
-
-def pooled(fields: Complexes, groups: list[Group], frequency: Reals) -> list[Fields]:
+def pooled(fields: Complexes, lines: Lines, merge: bool) -> list[Fields]:
     """The fewest fields that carry the energy of each group's `fields` (F, M, R)."""
     found = []
-    for group in groups:
+    for group in lines.groups(merge):
         rows = fields[group.lines].swapaxes(1, 2) * np.sqrt(group.shares)[:, np.newaxis, np.newaxis]
-        mixing, values, shapes = np.linalg.svd(rows.reshape(-1, rows.shape[-1]), full_matrices=False)
-        kept = _worth_imaging(values**2)
-        heard = (abs(mixing[:, kept]) ** 2).reshape(*rows.shape[:2], len(kept)).sum(1)
-        found.append(Fields(shapes[kept] * values[kept, np.newaxis], _centres(heard, group, frequency)))
+        flat = rows.reshape(-1, rows.shape[-1])
+        # The smaller Gram matrix gives the strong singular vectors in a fraction of an SVD's time.
+        if len(flat) <= flat.shape[1]:
+            energies, mixing = _strongest(flat @ flat.conj().T)
+            pressure = mixing.conj().T @ flat
+        else:
+            energies, shapes = _strongest(flat.conj().T @ flat)
+            mixing, pressure = flat @ shapes, (shapes.conj() * np.sqrt(energies)).T
+        heard = (abs(mixing) ** 2).reshape(*rows.shape[:2], len(energies)).sum(1)
+        found.append(Fields(pressure, _centres(heard, group, lines.frequency)))
     return found
+
+
+def _strongest(gram: Complexes) -> tuple[Reals, Complexes]:
+    values, vectors = (part[..., ::-1] for part in np.linalg.eigh(gram))
+    kept = _worth_imaging(np.maximum(values, 0))
+    return values[kept], vectors[:, kept]
 
 
 def as_hologram(

@@ -9,6 +9,7 @@ from wavelens.nah.hologram import Hologram
 from wavelens.recordings import partial
 from wavelens.recordings.cross_spectra import CrossSpectra
 from wavelens.recordings.recording import Recording
+from wavelens.recordings.referenced import drives
 
 
 def join_patches(
@@ -27,27 +28,25 @@ def join_patches(
     if not len(patches) or not all(isinstance(patch, Recording | CrossSpectra) for patch in patches):
         raise ValueError("patches must be a list of wavelens.Recording or wavelens.CrossSpectra")
     recordings = [patch for patch in patches if isinstance(patch, Recording)]
-    if recordings and "resolution" not in options:  # the shortest decides, so that all have the same lines
+    if options and not recordings:
+        raise ValueError(f"{next(iter(options))} is for recordings, and no patch is one; leave it out")
+    if recordings and options.get("resolution") is None:  # the shortest decides, so that all lines agree
         shortest = min(recordings, key=lambda recording: len(recording.samples))
         options["resolution"] = shortest.default_resolution(options.get("segment"))
-    transfers, levels, coherent, first = [], [], [], None
-    for index, patch in enumerate(patches):
-        spectra = patch.cross_spectra(**options) if isinstance(patch, Recording) else patch
-        first, references = first or spectra, spectra.channels.references
-        if not references.size or references.size != first.channels.references.size:
-            raise ValueError(
-                f"every patch needs the same references, but patch {index} has {references.size}"
-            )
-        if spectra.frequency.shape != first.frequency.shape or not np.allclose(
-            spectra.frequency, first.frequency
-        ):
-            raise ValueError(f"patch {index} has other frequency lines than patch 0; analyse all alike")
-        transfers.append(partial.responses(spectra, references))
-        levels.append(spectra.matrix[:, references[:, np.newaxis], references])
-        coherent.append(partial.beyond_chance(spectra, transfers[-1] @ partial.drives(levels[-1])))
-    assert first is not None
-    fields = np.concatenate(transfers, 1) @ partial.drives(np.mean(levels, 0)) * np.any(coherent, 0)
+    measured = [
+        patch.referenced(**options) if isinstance(patch, Recording) else patch.referenced()
+        for patch in patches
+    ]
+    first = measured[0]
+    for index, patch in enumerate(measured):
+        if not (count := patch.channels.references.size) or count != first.channels.references.size:
+            raise ValueError(f"every patch needs the same references, but patch {index} has {count}")
+        first.lines.require_same(patch.lines, f"patch {index}", "patch 0")
+    transfers = [patch.responses() for patch in measured]
+    coherent = [p.beyond_chance(h @ drives(p.among)) for p, h in zip(measured, transfers, strict=True)]
+    level = np.mean([patch.among for patch in measured], 0)
+    fields = np.concatenate(transfers, 1) @ drives(level) * np.any(coherent, 0)
     channels = [patch.channels for patch in patches]
     normals = np.vstack([0 * c.positions if c.normals is None else c.normals for c in channels])
-    found = partial.pooled(fields, first.lines.groups(merge), first.frequency)
+    found = partial.pooled(fields, first.lines, merge)
     return partial.as_hologram(found, np.vstack([c.positions for c in channels]), normals, first.lines.band)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,10 +15,22 @@ from wavelens.nah.bands import band_edges, band_number
 from wavelens.nah.hologram import Hologram, Measurement
 from wavelens.recordings import welch
 from wavelens.recordings.channels import Channels
+from wavelens.recordings.clipping import check_clipping
 from wavelens.recordings.cross_spectra import CrossSpectra
+from wavelens.recordings.lines import WINDOW_LINES, Lines
+from wavelens.recordings.referenced import Referenced
 
 _DEFAULT_BANDS = 50.0, 5000.0  # the centres of the lowest and highest third octave
 _REFERENCE_PRESSURE = 20e-6
+
+
+class _Plan(NamedTuple):
+    """The samples and those of any background, the length of a block, and which of its lines to keep."""
+
+    signals: list[NDArray[Any]]
+    block: int
+    bins: slice
+    lines: Lines
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -89,6 +101,8 @@ class Recording(Measurement):
             raise ValueError("give either factors or tone")
         if tone is not None:
             samples = tone.samples if isinstance(tone, Recording) else _checks.numbers("tone", tone)
+            if not samples.size:
+                raise ValueError("tone is empty")
             samples = samples.reshape(len(np.atleast_1d(samples)), -1)
             if samples.shape[1] == self.channels.count:
                 samples = samples[:, self.channels.array]
@@ -99,8 +113,7 @@ class Recording(Measurement):
         if len(values) not in (1, len(gains), len(self.positions)) or not values.all():
             raise ValueError(
                 f"the calibration must have 1 value or one for each of {len(self.positions)} "
-                "microphones, and "
-                f"none may be zero; got {len(values)}"
+                f"microphones, and none may be zero; got {len(values)}"
             )
         gains[slice(None) if len(values) == len(gains) else self.channels.array] = values
         calibrated = copy.copy(self)
@@ -114,6 +127,7 @@ class Recording(Measurement):
         segment: Interval | None = None,
         resolution: float | None = None,
         background: "Recording | None" = None,
+        keep_clipped: bool = False,
     ) -> CrossSpectra:
         """Welch's averages, with Hann windows.
 
@@ -122,40 +136,81 @@ class Recording(Measurement):
             segment: Use only these times, (start, end) in seconds.
             resolution: The lines' spacing in Hz; by default about 6, if that leaves enough averages.
             background: The same array without the source. It is subtracted, under this calibration.
+            keep_clipped: Only warn, where over 1 % of a microphone's samples are clipped.
         """
-        samples = self.samples[self._frames(segment)]
-        block = welch.block_length(len(samples), self.sample_rate, resolution)
-        step = self.sample_rate / block
-        covered = _whole_bands(band, step, self.sample_rate)
-        lines = slice(round(covered[0] / step), round(covered[1] / step) + 1)
+        return self._matrix(self._plan(band, None, segment, resolution, background, keep_clipped))
 
-        def analyse(signals: NDArray[Any]) -> CrossSpectra:
-            matrix, averages = welch.cross_spectral_matrix(signals, block, lines)
-            matrix *= np.outer(self.gains, self.gains)
-            frequency = step * np.arange(lines.start, lines.stop, dtype=np.float64)
-            return CrossSpectra.measured(matrix, self.channels, frequency, averages, step, covered)
-
-        if background is None:
-            return analyse(samples)
-        quiet = _checks.instance("background", background, Recording)
-        if (quiet.sample_rate, quiet.channels.count) != (self.sample_rate, self.channels.count) or len(
-            quiet.samples
-        ) < block:
-            raise ValueError(
-                f"background must have {self.channels.count} channels at {self.sample_rate:g} Hz, and "
-                "last at "
-                f"least {block / self.sample_rate:.2g} s; got {quiet!r}"
+    def referenced(self, band: Interval | None = None, **options: Any) -> Referenced:
+        """Only the references' part of `cross_spectra`, with its options."""
+        plan = self._plan(band, None, **options)
+        spectra, *quiet = (
+            Referenced(
+                *welch.reference_columns(
+                    samples, plan.block, plan.bins, self.gains, self.channels.references
+                ),
+                self.channels,
+                plan.lines,
+                welch.averages(len(samples), plan.block),
             )
-        return analyse(samples).minus(analyse(quiet.samples))
+            for samples in plan.signals
+        )
+        return spectra.minus(*quiet) if quiet else spectra
 
     def partial_fields(self, band: Interval | None = None, **options: Any) -> Hologram:
         """`CrossSpectra.partial_fields`, with the options of `cross_spectra`."""
-        return self.cross_spectra(band, **options).partial_fields()
+        analyse = self.referenced if self.channels.references.size else self.cross_spectra
+        return analyse(band, **options).partial_fields()
 
     def hologram(self, frequency: ArrayLike, **options: Any) -> Hologram:
         """`CrossSpectra.hologram` of tones, with the options of `cross_spectra`."""
         tones = _checks.positives("frequency", frequency, "Hz")
-        return self.cross_spectra((0.8 * tones.min(), 1.2 * tones.max()), **options).hologram(frequency)
+        if not tones.size or tones.max() >= self.sample_rate / 2:
+            raise ValueError(f"frequency must be tones below {self.sample_rate / 2:g} Hz, got {frequency!r}")
+        return self._matrix(self._plan(None, tones, **options)).hologram(frequency)
+
+    def _plan(
+        self,
+        band: Interval | None,
+        tones: Reals | None,
+        segment: Interval | None = None,
+        resolution: float | None = None,
+        background: "Recording | None" = None,
+        keep_clipped: bool = False,
+    ) -> _Plan:
+        signals = [self.samples[self._frames(segment)]]
+        block = welch.block_length(len(signals[0]), self.sample_rate, resolution)
+        step, covered = self.sample_rate / block, None
+        if tones is None:
+            covered = _whole_bands(band, step, self.sample_rate)
+            first, last = round(covered[0] / step), round(covered[1] / step)
+        else:  # the window spreads an offset over the first two lines
+            reach = [tones.min() / step - WINDOW_LINES, tones.max() / step + WINDOW_LINES]
+            first, last = np.clip(np.round(reach), 2, block // 2 - 1).astype(int).tolist()
+        if background is not None:
+            quiet = _checks.instance("background", background, Recording)
+            alike = (quiet.sample_rate, quiet.channels.count) == (self.sample_rate, self.channels.count)
+            if not alike or len(quiet.samples) < block:
+                raise ValueError(
+                    f"background must have {self.channels.count} channels at {self.sample_rate:g} Hz, and "
+                    f"last at least {block / self.sample_rate:.2g} s; got {quiet!r}"
+                )
+            signals.append(quiet.samples)
+        for name, samples in zip(("the recording", "background"), signals, strict=False):
+            check_clipping(name, samples, self.channels.array, keep_clipped)
+        frequency = step * np.arange(first, last + 1, dtype=np.float64)
+        return _Plan(signals, block, slice(first, last + 1), Lines(frequency, step, covered))
+
+    def _matrix(self, plan: _Plan) -> CrossSpectra:
+        spectra, *quiet = (
+            CrossSpectra.measured(
+                welch.cross_spectral_matrix(samples, plan.block, plan.bins, self.gains),
+                self.channels,
+                plan.lines,
+                welch.averages(len(samples), plan.block),
+            )
+            for samples in plan.signals
+        )
+        return spectra.minus(*quiet) if quiet else spectra
 
     def default_resolution(self, segment: Interval | None = None) -> float:
         """The lines' spacing in Hz that `cross_spectra` takes by itself."""

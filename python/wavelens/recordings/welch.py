@@ -1,21 +1,27 @@
-"""Averaged spectra of time signals, through SciPy's short-time Fourier transform."""
+"""Averaged spectra of time signals, by Welch's method."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wavelens import _checks, _core
-from wavelens._arrays import Complexes, Reals
+from wavelens import _checks, _core, _memory
+from wavelens._arrays import Complexes, Flags, Reals
+from wavelens._core.blas import one_blas_thread
+from wavelens.recordings.clipping import clipped_shares
 
 FEWEST_SAMPLES = 64
-MOST_ENTRIES = 250_000_000  # of the cross-spectral matrix, which then takes 4 GB
 
 _RESOLUTION = 6.0  # Hz; the third octave at 50 Hz is two such lines wide
 # At three windows to a block, squared Hann windows sum to a constant, so that every moment counts alike.
 _HOPS, _INDEPENDENT_HOPS = 3, 1.5
-_CHUNK_ENTRIES = 1 << 22
+_RUN_ENTRIES, _FEWEST_FRAMES = 1 << 21, 32  # between two passes over the matrix
+_CACHED_SAMPLES, _CACHED_ENTRIES = 1 << 18, 1 << 14
+_SMALLER = "narrow the band or coarsen the resolution"
+_CLIPPED_TONE = 0.1  # of its samples; the level is then 0.03 dB low
 
 
 def block_length(samples: int, sample_rate: float, resolution: float | None) -> int:
@@ -31,36 +37,62 @@ def block_length(samples: int, sample_rate: float, resolution: float | None) -> 
     return block
 
 
-def cross_spectral_matrix(samples: NDArray[Any], block: int, lines: slice) -> tuple[Complexes, float]:
-    """The mean of ppᴴ (lines, C, C) for peak amplitudes, and the number of independent averages in it."""
+def averages(samples: int, block: int) -> float:
+    """How many independent ones the overlapping blocks amount to."""
+    return 1 + (_frame_count(samples, block) - 1) * _INDEPENDENT_HOPS / _HOPS
+
+
+def cross_spectral_matrix(samples: NDArray[Any], block: int, lines: slice, gains: Reals) -> Complexes:
+    """The mean of ppᴴ (lines, C, C) for peak amplitudes."""
+    from scipy.linalg.blas import zherk
+
     count, channels = lines.stop - lines.start, samples.shape[1]
-    if count * channels**2 > MOST_ENTRIES:
-        raise ValueError(
-            f"{count:,} lines of {channels} channels would take {16e-9 * count * channels**2:.0f} GB; "
-            "the limit "
-            "is 4 GB, so narrow the band or coarsen the resolution"
-        )
-    matrix, frames = np.zeros((count, channels, channels), complex), 0
-    for spectra in _spectra(samples, block, lines):
-        matrix += spectra @ spectra.conj().swapaxes(1, 2)
-        frames += spectra.shape[-1]
-    matrix /= frames
-    return matrix, 1 + (frames - 1) * _INDEPENDENT_HOPS / _HOPS
+    _memory.require(16 * count * channels**2, f"{count:,} lines of {channels} channels", _SMALLER)
+    matrix, share = np.zeros((count, channels, channels), complex), 1 / _frame_count(len(samples), block)
+    with one_blas_thread():
+        for spectra in _spectra(samples, block, lines, gains):
+            for total, frames in zip(matrix, spectra, strict=True):
+                zherk(share, frames.T, 1, total.T, lower=True, overwrite_c=True)
+    # BLAS filled one triangle, of the transpose.
+    np.einsum("fcc->fc", matrix)[...] /= 2
+    run = max(_CACHED_ENTRIES // channels**2, 1)
+    for first in range(0, count, run):
+        part = matrix[first : first + run]
+        np.add(part.conj(), part.swapaxes(1, 2), out=part)
+    return matrix
+
+
+def reference_columns(
+    samples: NDArray[Any], block: int, lines: slice, gains: Reals, references: NDArray[np.intp]
+) -> tuple[Complexes, Reals]:
+    """Those columns (lines, C, R) of the cross-spectral matrix, and its diagonal."""
+    shape = lines.stop - lines.start, samples.shape[1], len(references)
+    _memory.require(64 * math.prod(shape), f"{shape[0]:,} lines of {shape[1]} channels", _SMALLER)
+    columns, diagonal = np.zeros(shape, complex), np.zeros(shape[:2])
+    for spectra in _spectra(samples, block, lines, gains):
+        columns += spectra.swapaxes(1, 2) @ spectra[..., references].conj()
+        squares = np.einsum("fnc,fnc->fc", *[spectra.view(float)] * 2)
+        diagonal += squares[:, ::2] + squares[:, 1::2]
+    frames = _frame_count(len(samples), block)
+    columns /= frames
+    return columns, diagonal / frames
 
 
 def tone_levels(samples: NDArray[Any], sample_rate: float) -> Reals:
     """The rms value of a calibrator's tone in each channel of (T, C), over the time that it is steady."""
     block = int(sample_rate / 10)
+    if block < 64:
+        raise ValueError(f"a sample rate of {sample_rate:g} Hz is too low for a calibrator; give factors")
     if len(samples) < 3 * block:
         raise ValueError(f"tone must last at least 0.3 s, got {len(samples)} samples")
     # Calibrators sound at 250 Hz or 1 kHz, well above the rumble of handling them.
     lines, tones, totals = slice(10, min(block // 2, 1000)), [], []
-    for spectra in _spectra(samples, block, lines):
+    for spectra in _spectra(samples, block, lines, np.ones(samples.shape[1])):
         energy = spectra.real**2 + spectra.imag**2
         near = abs(np.arange(len(energy))[:, np.newaxis, np.newaxis] - energy.argmax(0)) <= 3
         tones.append((energy * near).sum(0))
         totals.append(energy.sum(0))
-    tone, total = np.hstack(tones), np.hstack(totals)
+    tone, total = np.vstack(tones).T, np.vstack(totals).T
     pure = np.where(tone > 0.95 * total, tone, 0)
     # Other channels may pick the tone up faintly, but they then hear it loudly in their own turn.
     steady = pure > 0.5 * np.sort(pure, 1)[:, -3:-2]
@@ -69,29 +101,51 @@ def tone_levels(samples: NDArray[Any], sample_rate: float) -> Reals:
     )
     if (missing := np.flatnonzero(levels <= 1e-3 * np.median(levels))).size:
         raise ValueError(f"tone has no steady calibrator tone at microphone {missing[0]}")
+    if (clipped := np.flatnonzero(clipped_shares(samples) > _CLIPPED_TONE * steady.mean(1))).size:
+        raise ValueError(f"tone is clipped at microphone {clipped[0]}; record it with less gain or level")
     return np.sqrt(levels / 2)
 
 
-def _spectra(samples: NDArray[Any], block: int, lines: slice) -> Iterator[Complexes]:
-    """Runs of frames (lines, C, frames), scaled so that the lines' squares sum to a tone's peak²."""
-    from scipy import fft, signal
+def _frame_count(samples: int, block: int) -> int:
+    return (samples - block) // (block // _HOPS) + 1
 
-    hop = block // _HOPS
-    transform = signal.ShortTimeFFT(
-        signal.get_window("hann", block), hop, fs=1, scale_to="psd", phase_shift=None
-    )
-    frames = (len(samples) - block) // hop + 1
-    run = max(_CHUNK_ENTRIES // (block * samples.shape[1]), 1)
-    gathered, together = [], max(_CHUNK_ENTRIES // ((lines.stop - lines.start) * samples.shape[1] * run), 1)
-    for first in range(0, frames, run):
-        count = min(run, frames - first)
-        piece = samples[first * hop : (first + count - 1) * hop + block].T.astype(float, order="C")
-        if not np.isfinite(piece).all():
-            channel, time = np.argwhere(~np.isfinite(piece))[0]
-            raise ValueError(f"samples must be finite, but channel {channel} has {piece[channel, time]}")
-        with fft.set_workers(_core.get_threads()):
-            spectra = transform.stft(piece, 0, count, k_offset=transform.m_num_mid)
-        gathered.append(spectra[:, lines].swapaxes(0, 1) * (2 / np.sqrt(block)))
-        if len(gathered) == together or first + count == frames:
-            yield np.ascontiguousarray(np.concatenate(gathered, -1))
-            gathered = []
+
+def _spectra(samples: NDArray[Any], block: int, lines: slice, gains: Reals) -> Iterator[Complexes]:
+    """Runs of frames (lines, frames, C), scaled so that the lines' squares sum to a tone's peak².
+
+    Each run overwrites the one before.
+    """
+    from scipy import fft
+
+    # Single precision rounds no more than such samples were rounded already.
+    kind = np.dtype(np.float32 if np.can_cast(samples.dtype, np.float32) else np.float64)
+    window = np.hanning(block + 1)[:-1]
+    window = (2 * window / np.sqrt(block * (window @ window))).astype(kind)
+    frames = sliding_window_view(samples, block, 0)[:: block // _HOPS]
+    count, channels = lines.stop - lines.start, samples.shape[1]
+    # What rounding leaves of a constant is alike in all channels, and would pass for sound.
+    gains = np.where(_constant_channels(samples), 0, gains).astype(complex)
+    together = min(max(_RUN_ENTRIES // (count * channels), _FEWEST_FRAMES), len(frames))
+    at_once = max(_CACHED_SAMPLES // (block * channels), 1)
+    size = channels * (16 * count * together + 2 * kind.itemsize * block)
+    _memory.require(size, f"blocks of {block:,} samples in {channels} channels", _SMALLER)
+    spectra = np.empty((count, together, channels), complex)
+    for first in range(0, len(frames), together):
+        run = frames[first : first + together]
+        for start in range(0, len(run), at_once):
+            piece = run[start : start + at_once]
+            with np.errstate(invalid="ignore"):
+                found = fft.rfft(piece * window, workers=_core.get_threads())[..., lines]
+            if not np.isfinite(found[..., 0]).all():
+                channel = np.isfinite(found[..., 0]).all(0).argmin()
+                worst = abs(piece[:, channel]).max()
+                raise ValueError(f"samples must be finite, but channel {channel} has {worst}")
+            np.multiply(found.transpose(2, 0, 1), gains, out=spectra[:, start : start + len(piece)])
+        yield spectra[:, : len(run)]
+
+
+def _constant_channels(samples: NDArray[Any]) -> Flags:
+    constant = (samples[:: len(samples) // 61 + 1] == samples[0]).all(0)
+    for channel in np.flatnonzero(constant):
+        constant[channel] = (samples[:, channel] == samples[0, channel]).all()
+    return constant
