@@ -39,16 +39,13 @@ class Result(Plottable):
 
         A failed write leaves `path` as it was.
         """
-        from wavelens.io import netcdf
+        from wavelens.io import exports, netcdf
         from wavelens.io.atomic import replacing
+        from wavelens.io.datasets import layout_of
 
+        writers = {".mat": exports.write_mat, ".csv": exports.write_csv}
         with replacing(path) as temporary:
-            if temporary.suffix.lower() in (".mat", ".csv"):
-                from wavelens.io.exports import write_csv, write_mat
-
-                (write_mat if temporary.suffix.lower() == ".mat" else write_csv)(self.to_xarray(), temporary)
-            else:
-                netcdf.write(self, temporary)
+            writers.get(temporary.suffix.lower(), netcdf.write)(layout_of(self), temporary)
 
     def _repr_html_(self) -> str:
         from wavelens.plot import as_html

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
-from wavelens.io.formats import arrays, hdf5, labelled, signals, tables, universal
+from wavelens.io.formats import arrays, hdf5, labelled, matlab, signals, tables, universal
+from wavelens.io.formats.stored import reading
 from wavelens.io.formats.variable import Variable, Variables
 from wavelens.io.units import si_factor
 
 READERS: dict[str, Callable[[Path], Variables]] = {
     ".npz": arrays.read_npz,
     ".npy": arrays.read_npy,
-    ".mat": arrays.read_mat,
+    ".mat": matlab.read_mat,
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), hdf5.read_hdf5),
     **dict.fromkeys((".nc", ".nc4"), labelled.read_netcdf),
     **dict.fromkeys((".uff", ".unv"), universal.read_universal),
@@ -53,12 +54,8 @@ class Contents:
         path.open("rb").close()  # a missing or unreadable file is an OSError, not a format error
         if suffix not in READERS:
             raise ValueError(f"{path}: only these files can be read: {' '.join(READERS)}")
-        try:
+        with reading(path):
             self.variables = READERS[suffix](path)
-        except MemoryError:
-            raise
-        except Exception as error:  # each library has its own errors for a damaged file
-            raise ValueError(f"{path} is not a readable {suffix} file: {error}") from error
 
     @classmethod
     def of(cls, source: "Source") -> "Contents":

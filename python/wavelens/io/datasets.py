@@ -1,18 +1,17 @@
 """Results as named arrays, and back. docs/files.md describes the layout."""
 
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wavelens.nah import Grid, Hologram, Layers, Sources, Surface
 from wavelens.pde import Dispersion, Equation, Maps, Reason
 from wavelens.pde.dispersion import BAND_MAPS
 from wavelens.pde.equations import NAMES, PROPERTIES
+from wavelens.pde.plates import plate_maps
 from wavelens.pde.terms import ByTerm
-
-if TYPE_CHECKING:
-    import xarray
 
 _MAP_UNITS = {name: unit.replace("²", "2") for name, (unit, _) in PROPERTIES.items()} | {
     "speed_error": "m/s",
@@ -22,12 +21,25 @@ _PER_TERM = ("coefficients", "errors", "active")
 _PER_FREQUENCY = ("regularization", "iterations", "converged")
 
 
+class Array(NamedTuple):
+    dims: tuple[str, ...]
+    values: NDArray[Any]
+    notes: dict[str, Any]
+
+
 class Layout(NamedTuple):
     """The arguments of `xarray.Dataset`. A variable is (dimensions, values), and perhaps its attributes."""
 
     variables: dict[str, Any]
     coordinates: dict[str, Any]
     attributes: dict[str, Any]
+
+    def arrays(self) -> dict[str, Array]:
+        """The coordinates and then the variables, all in one form."""
+        return {
+            name: Array((dims,) if isinstance(dims, str) else dims, np.asarray(values), dict(*notes))
+            for name, (dims, values, *notes) in (self.coordinates | self.variables).items()
+        }
 
 
 def layout_of(result: Any) -> Layout:
@@ -41,14 +53,13 @@ def layout_of(result: Any) -> Layout:
     return layout._replace(attributes=layout.attributes | {"result": kind, **made})
 
 
-def from_dataset(dataset: "xarray.Dataset") -> Maps | Dispersion | Sources:
-    attrs = dataset.attrs
+def result_of(arrays: dict[str, Array], attrs: dict[str, Any]) -> Maps | Dispersion | Sources:
     made = {
         "method": attrs["method"],
         "parameters": json.loads(attrs["parameters"]),
         "version": attrs["wavelens_version"],
     }
-    return _LAYOUTS[attrs["result"]][1](dataset, made)
+    return _LAYOUTS[attrs["result"]][1](arrays, attrs, made)
 
 
 def _axes(coordinates: dict[str, Any]) -> dict[str, Any]:
@@ -73,9 +84,10 @@ def _maps_layout(maps: Maps) -> Layout:
         "frequency": ((), maps.frequency, {"units": "Hz"}),
         "converged": ((), maps.converged),
     }
-    if material := maps.parameters.get("material"):
-        variables["thickness"] = (space, maps.thickness(material), {"units": "m"})
-        variables["bending_stiffness"] = (space, maps.bending_stiffness(material), {"units": "N m"})
+    if maps.parameters.get("material"):
+        thickness, stiffness = plate_maps(maps)
+        variables["thickness"] = (space, thickness, {"units": "m"})
+        variables["bending_stiffness"] = (space, stiffness, {"units": "N m"})
     attrs = {
         "equation": maps.equation or "none",
         "pooled_equation": maps.pooled.family if maps.pooled else "none",
@@ -84,20 +96,20 @@ def _maps_layout(maps: Maps) -> Layout:
     return Layout(variables, {"term": ("term", list(maps.coefficients)), **_axes(maps.coordinates)}, attrs)
 
 
-def _maps(dataset: "xarray.Dataset", made: dict[str, Any]) -> Maps:
-    space = "".join(map(str, dataset["family"].dims))
-    names, frequency = [str(name) for name in dataset["term"].values], float(dataset["frequency"])
+def _maps(dataset: dict[str, Array], attrs: dict[str, Any], made: dict[str, Any]) -> Maps:
+    space = "".join(dataset["family"].dims)
+    names, frequency = [str(name) for name in dataset["term"].values], float(dataset["frequency"].values)
     pooled = {name: value for name, value in zip(names, dataset["pooled"].values, strict=True) if value}
-    equation = dataset.attrs["equation"]
+    equation = attrs["equation"]
     arrays: dict[str, Any] = {name: dataset[name].values for name in (*_MAP_UNITS, "family", "reason")}
     arrays |= {name: ByTerm(space, zip(names, dataset[name].values, strict=True)) for name in _PER_TERM}
     return Maps(
         equation=None if equation == "none" else equation,
-        pooled=Equation.of(dataset.attrs["pooled_equation"], pooled, space, frequency) if pooled else None,
-        alternatives=tuple(json.loads(dataset.attrs["alternatives"])),
+        pooled=Equation.of(attrs["pooled_equation"], pooled, space, frequency) if pooled else None,
+        alternatives=tuple(json.loads(attrs["alternatives"])),
         frequency=frequency,
         coordinates={axis: dataset[axis].values for axis in space},
-        converged=bool(dataset["converged"]),
+        converged=bool(dataset["converged"].values),
         **arrays,
         **made,
     )
@@ -115,10 +127,10 @@ def _dispersion_layout(curves: Dispersion) -> Layout:
     )
 
 
-def _dispersion(dataset: "xarray.Dataset", made: dict[str, Any]) -> Dispersion:
+def _dispersion(dataset: dict[str, Array], attrs: dict[str, Any], made: dict[str, Any]) -> Dispersion:
     arrays: dict[str, Any] = {name: dataset[name].values for name in (*BAND_MAPS, "bands", "frequency")}
     return Dispersion(
-        coordinates={str(axis): dataset[axis].values for axis in dataset["speed"].dims[1:]}, **arrays, **made
+        coordinates={axis: dataset[axis].values for axis in dataset["speed"].dims[1:]}, **arrays, **made
     )
 
 
@@ -151,10 +163,9 @@ def _sources_layout(sources: Sources) -> Layout:
     return Layout(variables, coordinates, {})
 
 
-def _sources(dataset: "xarray.Dataset", made: dict[str, Any]) -> Sources:
+def _sources(dataset: dict[str, Array], attrs: dict[str, Any], made: dict[str, Any]) -> Sources:
     values: dict[str, Any] = {
-        str(name): array.values if array.ndim else array.values.item()
-        for name, array in dataset.variables.items()
+        name: array.values if array.dims else array.values.item() for name, array in dataset.items()
     }
     grid: Grid | Surface
     if "points" in values:

@@ -15,6 +15,7 @@ from wavelens.io.contents import READERS, Contents, Source
 from wavelens.io.units import si_factor
 from wavelens.nah import Hologram
 from wavelens.recordings import CrossSpectra, Recording
+from wavelens.recordings.lines import without_zero_hz
 
 POSITIONS = "positions", "microphonePositionsM"
 PRESSURES = "pressure", "pressure_spectrum", "pressure_frf"
@@ -47,15 +48,19 @@ def read_hologram(
             *names, remedy="give pressure as a variable's name or as a value", option="pressure"
         )
         near = contents.name_of(*names) or ""
-        p = p * (_pascals(contents, near) or 1.0)
+        p = _checks.numbers(near, p, complex_allowed=True) * (_pascals(contents, near) or 1.0)
     else:
         p = np.asarray(pressure)
     xyz, f = _positions(contents, positions, near), _frequencies(contents, frequency, near).squeeze()
     labelled = near and contents.variables[near].dims[-1:] in (("f",), ("frequency",))
     if p.ndim == 2 and (labelled or (p.shape != (f.size, len(np.atleast_2d(xyz))) and p.shape[1] == f.size)):
         p = p.T
-    if p.ndim == 2 and len(p) == f.size > 1:
-        p, f = p[f != 0], f[f != 0]
+    p, f = without_zero_hz(p, f)
+    if near and p.size > 3 and not p.imag.any() and 0 < p.real.min() < p.real.max():
+        raise ValueError(
+            f"{contents.label}: {near} is real and positive throughout, so it holds magnitudes or levels; "
+            "holography needs the phase too"
+        )
     normals = contents.find("normals", near=near)
     p = p[0] if p.ndim == 2 and len(p) == 1 and f.ndim == 0 else p
     return Hologram(p, xyz, f, convention=convention, normals=None if normals is None else _as_rows(normals))

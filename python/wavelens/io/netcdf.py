@@ -1,12 +1,17 @@
 """Results as NetCDF-4 files."""
 
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wavelens.io.datasets import from_dataset, layout_of
+from wavelens import _checks
+from wavelens.io.datasets import Array, Layout, result_of
+from wavelens.io.formats.hdf5_arrays import is_readable, text
+from wavelens.io.formats.stored import reading, require_room
 from wavelens.nah import Sources
 from wavelens.pde import Dispersion, Maps
 
@@ -15,19 +20,18 @@ FORMAT_VERSION = 1
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable.{:10d}"
 
 
-def write(result: Any, path: Path) -> None:
+def write(layout: Layout, path: Path) -> None:
     """Straight through HDF5's dimension scales. xarray takes longer to write a small scan's maps than the
     scan takes to identify."""
     import h5py
 
-    variables, coordinates, attributes = layout_of(result)
-    scalars = " ".join(name for name, (dims, *_) in coordinates.items() if not dims)
+    scalars = " ".join(name for name, (dims, *_) in layout.coordinates.items() if not dims)
     with h5py.File(path, "w", track_order=True) as file:
-        file.attrs.update(
-            attributes | {"format_version": FORMAT_VERSION} | ({"coordinates": scalars} if scalars else {})
-        )
+        file.attrs.update(layout.attributes | {"format_version": FORMAT_VERSION})
+        if scalars:
+            file.attrs["coordinates"] = scalars
         scales = {}
-        for name, variable in (coordinates | variables).items():
+        for name, variable in layout.arrays().items():
             dims, values, notes = _storable(*variable)
             stored = file.create_dataset(name, data=values)
             stored.attrs.update(notes)
@@ -42,31 +46,36 @@ def write(result: Any, path: Path) -> None:
                 h5py.h5ds.attach_scale(stored.id, scales[dim].id, axis)
 
 
-def _storable(
-    dims: Any, values: Any, notes: dict[str, Any] | None = None
-) -> tuple[tuple[str, ...], Any, dict[str, Any]]:
+def _storable(dims: tuple[str, ...], array: NDArray[Any], notes: dict[str, Any]) -> Array:
     """NetCDF has no portable complex or boolean type."""
-    dims, array, notes = (dims,) if isinstance(dims, str) else dims, np.asarray(values), notes or {}
     if array.dtype.kind == "c":
-        return (*dims, "complex"), np.stack([array.real, array.imag], -1), notes
+        return Array((*dims, "complex"), array[..., np.newaxis].view(array.real.dtype), notes)
     if array.dtype.kind == "b":
-        return dims, array.astype(np.int8), notes | {"dtype": "bool"}
-    return dims, array.astype(object) if array.dtype.kind == "U" else array, notes
+        return Array(dims, array.view(np.int8), notes | {"dtype": "bool"})
+    return Array(dims, array.astype(object) if array.dtype.kind == "U" else array, notes)
 
 
 def load(path: str | PathLike[str]) -> Maps | Dispersion | Sources:
     """Read a result that its `save` method wrote."""
-    import xarray
+    import h5py
 
-    Path(path).open("rb").close()  # a missing or unreadable file is an OSError, not a format error
-    try:
-        dataset = xarray.load_dataset(path, engine="h5netcdf", decode_timedelta=False)
-        version = dataset.attrs["format_version"]
-    except (OSError, KeyError, ValueError) as error:
-        raise ValueError(f"{path} is not a result saved by wavelens") from error
-    if version > FORMAT_VERSION:
-        raise ValueError(f"{path} has format version {version}; upgrade wavelens to read it")
-    for name, array in list(dataset.data_vars.items()):
-        if "complex" in array.dims:
-            dataset[name] = array.dims[:-1], array.values.copy().view(complex)[..., 0], array.attrs
-    return from_dataset(dataset)
+    source = _checks.path("path", path)
+    source.open("rb").close()  # a missing or unreadable file is an OSError, not a format error
+    with reading(source), h5py.File(source) if h5py.is_hdf5(source) else nullcontext() as file:
+        if file is None or "format_version" not in file.attrs:
+            raise ValueError("it is not a result saved by wavelens")
+        if (version := file.attrs["format_version"].item()) > FORMAT_VERSION:
+            raise ValueError(f"it has format version {version}; upgrade wavelens to read it")
+        nodes = {name: node for name, node in file.items() if is_readable(node)}
+        require_room(sum(node.nbytes for node in nodes.values()), "the result")
+        scales = {node.id: name for name, node in nodes.items() if node.is_scale}
+        arrays = {name: _restored(node, scales) for name, node in nodes.items()}
+        return result_of(arrays, {name: text(value) for name, value in file.attrs.items()})
+
+
+def _restored(node: Any, scales: dict[Any, str]) -> Array:
+    values = np.asarray(node.asstr()[()] if node.dtype.kind == "O" else node[()])
+    dims = (scales[node.id],) if node.id in scales else tuple(scales[dim[0].id] for dim in node.dims)
+    if dims[-1:] == ("complex",) and len(dims) > 1:
+        return Array(dims[:-1], values.astype(float, copy=False).view(complex)[..., 0], {})
+    return Array(dims, values.astype(bool) if "dtype" in node.attrs else values, {})

@@ -1,5 +1,6 @@
 """Wavefields from files. Keywords override what a file states; nothing is guessed."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import ArrayLike
 from wavelens import _checks
 from wavelens.io import regular
 from wavelens.io.contents import Contents, Source
+from wavelens.io.formats.stored import Unpacked
 from wavelens.pde import Wavefield
-from wavelens.pde.tiles import Deferred
+from wavelens.pde.tiles import Deferred, Movie
+from wavelens.recordings.lines import without_zero_hz
 
 STREAM_BYTES = 1 << 29  # a movie on disk that is larger is read in tiles
 _LABELS = {
@@ -45,7 +48,8 @@ def read_wavefield(
         dt, dx, dy, dz: Steps in seconds and metres, in place of those that the file states.
         frequency: In Hz, for a harmonic field whose file does not state it.
         resample: Interpolate uneven steps or scattered points onto a grid, instead of refusing them.
-        stream: Leave a movie in its HDF5, NetCDF or NPY file, to be read in tiles; by default from 512 MB.
+        stream: Leave a movie in its HDF5, NetCDF, NPY or MAT 7.3 file, to be read in tiles; by default
+            from 512 MB.
 
     Example:
         >>> import xarray
@@ -56,10 +60,8 @@ def read_wavefield(
     contents = Contents.of(path)
     name = _field_name(contents, variable, axes)
     u, letters = contents.variables[name].values, _letters(contents, name, axes)
-    if isinstance(u, Deferred) and not (
-        u.size * u.dtype.itemsize > STREAM_BYTES if stream is None else stream
-    ):
-        u = np.asarray(u)
+    if isinstance(u, Deferred):
+        u = _opened(u, stream if "t" in letters and "n" not in letters else False)
     coordinates: dict[str, Any] = {}
     if "n" in letters:
         u, letters, coordinates = _from_points(contents, name, np.asarray(u), letters, resample)
@@ -106,12 +108,16 @@ def read_wavefield(
         frequency = contents.require(
             *_LABELS["f"], remedy=remedy, option="frequency", near=name, unit="Hz"
         ).ravel()
-        if "f" in letters and len(frequency) == u.shape[letters.index("f")] > 1:  # spectra begin at 0 Hz
-            u, frequency = (
-                np.asarray(u).compress(frequency != 0, letters.index("f")),
-                frequency[frequency != 0],
-            )
+        if "f" in letters:
+            u, frequency = without_zero_hz(u, frequency, letters.index("f"))
     return Wavefield.harmonic(u, letters, frequency=frequency, origin=origin, **steps)
+
+
+def _opened(u: Deferred, stream: bool | None) -> Movie:
+    stored = u.source
+    if not stored.streams or not (stored.nbytes > STREAM_BYTES if stream is None else stream):
+        return np.asarray(u)
+    return replace(u, source=Unpacked(stored)) if stored.packed else u
 
 
 def _field_name(contents: Contents, variable: str | None, axes: str | None) -> str:
@@ -170,7 +176,7 @@ def _coordinate(contents: Contents, name: str, axis: str, size: int, index: int)
         size
     ]:
         return None
-    values = contents.require(found, remedy="", unit=_UNITS[axis]).ravel().astype(float)
+    values = _checks.finite(found, contents.require(found, remedy="", unit=_UNITS[axis])).ravel()
     stated, listed = _stated_step(contents, name, axis), abs(np.median(np.diff(values)))
     if stated is None or abs(listed / stated - 1) < 0.02:
         return values
@@ -192,7 +198,7 @@ def _stated_step(contents: Contents, name: str, axis: str) -> float | None:
         return 1 / _checks.positive("fs", rate, "Hz")
     if step is not None and step.size > 1 and np.ptp(step) > 1e-9 * abs(step).max():
         raise contents.error(f"d{axis} has several values; give dx and dy in metres", f"d{axis}")
-    return None if step is None else _checks.number(f"d{axis}", step.ravel()[:1])
+    return None if step is None else _checks.positive(f"d{axis}", step.ravel()[:1], _UNITS[axis])
 
 
 def _from_points(

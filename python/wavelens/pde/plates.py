@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wavelens import _checks
 from wavelens._arrays import Reals
+
+if TYPE_CHECKING:
+    from wavelens.pde.maps import Maps
 
 
 class Material(NamedTuple):
@@ -28,6 +32,7 @@ MATERIALS = {
     "steel": Material(210e9, 7850, 0.30),
     "titanium": Material(114e9, 4430, 0.34),
 }
+_PLATE_MAPS: "WeakKeyDictionary[Maps, tuple[Reals, Reals]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,9 @@ class Constants:
     shear_speed: float | None
     poisson_ratio: float
     youngs_modulus: float = np.nan
+
+    def stiffness(self, thickness: Reals) -> Reals:
+        return self.youngs_modulus * thickness**3 / (12 * (1 - self.poisson_ratio**2))
 
 
 def constants(
@@ -110,6 +118,17 @@ def thickness(
             "or pick the slower mode with wavenumbers"
         )
     return np.interp(speed / shear_speed, np.r_[0, curve], np.r_[0, sizes], right=np.nan) / wavenumber
+
+
+def plate_maps(maps: "Maps") -> tuple[Reals, Reals]:
+    """The thickness and the bending stiffness of maps that are `with_material`.
+
+    A summary, a picture and a file all show them, so they are kept with the maps.
+    """
+    if maps not in _PLATE_MAPS:
+        height, material = maps.thickness(maps.parameters["material"]), constants(maps.parameters["material"])
+        _PLATE_MAPS[maps] = height, material.stiffness(height)
+    return _PLATE_MAPS[maps]
 
 
 @lru_cache(16)

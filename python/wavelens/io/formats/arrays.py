@@ -1,62 +1,67 @@
-"""NumPy's and MATLAB's files. Pickled objects are never opened."""
+"""NumPy's files. Pickled objects are never opened."""
 
+import math
 import zipfile
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from wavelens.io.formats.stored import Stored, read_raw
 from wavelens.io.formats.variable import Variable, Variables
-from wavelens.pde.tiles import Box, Deferred
-
-
-@dataclass(frozen=True)
-class _NpyFile:
-    path: Path
-    shape: tuple[int, ...]
-
-    def __getitem__(self, box: Box) -> NDArray[Any]:
-        # A map that stayed open would keep every page that it had touched.
-        return np.array(np.load(self.path, mmap_mode="r")[box])
+from wavelens.pde.tiles import Box
 
 
 def read_npy(path: Path) -> Variables:
-    mapped = np.lib.format.open_memmap(path, "r")
-    return {path.stem: Variable(Deferred.of(_NpyFile(path.resolve(), mapped.shape), mapped.dtype))}
+    with path.open("rb") as file:
+        shape, fortran, dtype = _header(file, path.stat().st_size)
+        read = partial(_read_plain, path.resolve(), file.tell(), shape, fortran, dtype)
+    if dtype.hasobject:
+        raise ValueError("it holds pickled objects, which are never opened; save an array of numbers")
+    return {path.stem: Variable(Stored(path.resolve(), path.stem, shape, dtype, read).values())}
 
 
 def read_npz(path: Path) -> Variables:
     variables = {}
     with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                try:
-                    variables[name.removesuffix(".npy")] = Variable(
-                        np.lib.format.read_array(member, allow_pickle=False)
-                    )
-                except ValueError as error:
-                    if "allow_pickle" not in str(error):  # notes saved beside the data do no harm
-                        raise
+        for member in archive.infolist():
+            if not member.filename.endswith(".npy"):  # like pickled notes, other files do no harm
+                continue
+            with archive.open(member) as file:
+                shape, _, dtype = _header(file, member.file_size)
+            if not dtype.hasobject:
+                name, read = (
+                    member.filename.removesuffix(".npy"),
+                    partial(_read_member, path.resolve(), member),
+                )
+                variables[name] = Variable(Stored(path.resolve(), name, shape, dtype, read, shape).values())
     return variables
 
 
-def read_mat(path: Path) -> Variables:
-    import pymatreader
+def _header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, fortran, dtype = read(file)
+    claimed, held = math.prod(shape) * dtype.itemsize, size - file.tell()
+    if not 0 <= claimed <= held and not dtype.hasobject:
+        raise ValueError(
+            f"an array of shape {shape} would need {claimed / 1e9:,.3g} GB, but only {held:,} bytes "
+            "are there, so it was cut short"
+        )
+    return shape, fortran, dtype
 
-    return dict(_flatten(pymatreader.read_mat(path), ""))
+
+def _read_plain(
+    path: Path, offset: int, shape: tuple[int, ...], fortran: bool, dtype: np.dtype[Any], box: Box
+) -> NDArray[Any]:
+    with path.open("rb") as file:
+        if fortran:
+            return read_raw(file, offset, shape[::-1], dtype, box[::-1]).T
+        return read_raw(file, offset, shape, dtype, box)
 
 
-def _flatten(struct: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Variable]]:
-    for name, value in struct.items():
-        if isinstance(value, Mapping) and isinstance(value.get("value"), np.ndarray | int | float):
-            unit = value.get("unit", value.get("units"))  # a quantity: its value beside its unit
-            yield prefix + name, Variable(np.asarray(value["value"]), unit if isinstance(unit, str) else "")
-        elif isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}/")
-        elif isinstance(value, np.ndarray | np.generic | str | int | float | complex) and not name.startswith(
-            "__"
-        ):
-            yield prefix + name, Variable(np.asarray(value))
+def _read_member(path: Path, member: zipfile.ZipInfo, box: Box) -> NDArray[Any]:
+    with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+        return npy.read_array(file, allow_pickle=False)[box or ...]

@@ -1,47 +1,44 @@
 """NetCDF files and xarray objects, and TIFF stacks."""
 
-from dataclasses import dataclass
+import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens.io.formats.stored import Stored, require_room
 from wavelens.io.formats.variable import Variable, Variables
-from wavelens.pde.tiles import Box, Deferred
+from wavelens.pde.tiles import Box
 
+_FILTERS = "compression", "zlib", "shuffle", "fletcher32"
 
-@dataclass(frozen=True)
-class _Decoded:
-    """An xarray variable, which applies a file's scale factors and fill values to what is read."""
-
-    variable: Any
-    shape: tuple[int, ...]
-
-    def __getitem__(self, box: Box) -> NDArray[Any]:
-        return self.variable[box].values
+# Python would print its log of a damaged file beside the error.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def read_netcdf(path: Path) -> Variables:
     import xarray
 
-    return of_xarray(
-        xarray.open_dataset(path, decode_times=False, decode_timedelta=False, cache=False), on_disk=True
-    )
+    unread: dict[str, Any] = {"cache": False, "create_default_indexes": False}
+    dataset = xarray.open_dataset(path, decode_times=False, decode_timedelta=False, **unread)
+    return of_xarray(dataset, path.resolve())
 
 
-def of_xarray(source: Any, on_disk: bool = False) -> Variables:
+def of_xarray(source: Any, path: Path | None = None) -> Variables:
+    """`path` is the file that its arrays are still in."""
     dataset = source if hasattr(source, "data_vars") else source.to_dataset(name=source.name or "u")
     variables = {str(key): Variable(np.asarray(value)) for key, value in dataset.attrs.items()}
     for name, array in dataset.variables.items():
         unit = str(array.attrs.get("units", array.attrs.get("unit", ""))).partition(" since ")[0]
-        values = (
-            Deferred.of(_Decoded(array, array.shape), array.dtype)
-            if on_disk and array.ndim > 1
-            else array.data
-        )
-        if array.dtype.kind in "mM" and array.ndim == 1:
-            values, unit = (array.values - array.values[0]) / np.timedelta64(1, "s"), "s"
+        if path:
+            packed = array.encoding.get("chunksizes") if any(map(array.encoding.get, _FILTERS)) else None
+            values = Stored(path, name, array.shape, array.dtype, partial(_decoded, array), packed).values()
+        elif array.dtype.kind in "mM" and array.ndim == 1:
+            values, unit = (array.values - array.values[:1]) / np.timedelta64(1, "s"), "s"
+        else:
+            values = array.data
         variables[str(name)] = Variable(values, unit, tuple(map(str, array.dims)))
         variables |= {
             f"{name}/{key}": Variable(np.asarray(v))
@@ -51,11 +48,17 @@ def of_xarray(source: Any, on_disk: bool = False) -> Variables:
     return variables
 
 
+def _decoded(variable: Any, box: Box) -> NDArray[Any]:
+    """xarray applies the file's scale factors and fill values to what is read."""
+    return variable[box].values
+
+
 def read_tiff(path: Path) -> Variables:
     import tifffile
 
     with tifffile.TiffFile(path) as file:
         series, notes = file.series, file.imagej_metadata or {}
+        require_room(sum(each.nbytes for each in series) * min(len(series), 2), "its frames")
         # Frames that were appended one by one are each a series of their own.
         frames = series[0].asarray() if len(series) == 1 else np.stack([each.asarray() for each in series])
         variables = {

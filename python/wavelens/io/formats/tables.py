@@ -1,14 +1,22 @@
 """Tables of positions and complex pressures, as CSV or as a spreadsheet."""
 
+import cmath
 import csv
 import io
 import re
+import zipfile
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wavelens.io.formats.stored import require_room
 from wavelens.io.formats.variable import Variable, Variables
 from wavelens.io.units import si_factor
 
@@ -30,33 +38,44 @@ _UNIT = re.compile(
 )
 _FREQUENCY = re.compile(r"(?:p\w*\W+|p\w*_)?(\d+(?:[.,]\d+)?)\s*(k?hz)", re.I)
 _NO_HEADER = "no row names the columns x, y and z; add such a header, and save text as UTF-8"
+_MOST_TITLE_LINES, _LONGEST_HEADING = 1000, 100
+_TEXT_GROWTH = 15  # a cell as a Python string, over its bytes in the file
+_WORTH_PANDAS = 50_000  # characters
+
+
+class _Column(NamedTuple):
+    place: int
+    factor: float
+    kind: type
 
 
 def read_csv(path: Path) -> Variables:
-    import pandas
-
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    for number, line in enumerate(lines):
-        for separator in ",;\t":
-            if _is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
-                text = io.StringIO("\n".join(lines[number:]))
-                width = max(row.count(separator) for row in lines[number:]) + 1
-                options: dict[str, Any] = {"dtype": str, "skip_blank_lines": False, "keep_default_na": False}
-                frame = pandas.read_csv(
-                    text, sep=separator, names=range(width), skipinitialspace=True, **options
-                )
-                return _variables(frame.fillna("").to_numpy(str), number + 1)
+    require_room(_TEXT_GROWTH * path.stat().st_size, "the table")
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(islice(file, _MOST_TITLE_LINES), 1):
+            for separator in ",;\t":
+                split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+                if _is_header(header := next(split([line]), [])):
+                    body = file.read()
+                    plain = _plain_table(header, body, separator, number)
+                    return plain or _any_table(header, split(io.StringIO(body)), number)
     raise ValueError(_NO_HEADER)
 
 
 def read_spreadsheet(path: Path) -> Variables:
-    import pandas
+    import openpyxl  # type: ignore[import-untyped]
 
+    with zipfile.ZipFile(path) as archive:
+        require_room(_TEXT_GROWTH * sum(member.file_size for member in archive.infolist()), "the workbook")
     tables = {}
-    for name, frame in pandas.read_excel(path, None, header=None, dtype=str, keep_default_na=False).items():
-        cells = frame.fillna("").to_numpy(str)
-        if (first := next((i for i, row in enumerate(cells) if _is_header(row)), None)) is not None:
-            tables[name] = _variables(cells[first:], first + 1)
+    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # which some programs state wrongly
+            rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+            for number, header in enumerate(islice(rows, _MOST_TITLE_LINES), 1):
+                if _is_header(header):
+                    tables[sheet.title] = _any_table(header, rows, number)
+                    break
     if not tables:
         raise ValueError(_NO_HEADER)
     prefix = "{}/" if len(tables) > 1 else ""
@@ -67,67 +86,104 @@ def read_spreadsheet(path: Path) -> Variables:
 
 def _heading(text: str) -> tuple[str | None, str]:
     """Which column it is, and its unit."""
-    match = _UNIT.fullmatch(text.strip())
+    match = _UNIT.fullmatch(text.strip()) if len(text) < _LONGEST_HEADING else None
     name, unit = (match[1], match[2] or match[3]) if match else (text, "")
     return _COLUMNS.get(re.sub(r"[\W_]", "", name).lower()), unit
 
 
-def _is_header(cells: Any) -> bool:
-    names = {_heading(cell)[0] for cell in cells}
+def _is_header(cells: list[str]) -> bool:
+    names = {_heading(cell)[0] for cell in cells if not cell[-1:].isdigit()}
     return {"x", "y"} <= names or "calibration" in names
 
 
-def _variables(cells: NDArray[np.str_], header_line: int) -> Variables:
-    header, body = cells[0], np.strings.strip(cells[1:])
-    kept = (body != "").any(1) & ~(cells[1:] == header).all(1)
-    body, lines = body[kept], header_line + 1 + np.flatnonzero(kept)
-    if not len(body):
-        raise ValueError("the table has a header but no rows")
-    named = np.flatnonzero(np.strings.strip(header) != "")[-1] + 1
-    if (beyond := np.flatnonzero((body[:, named:] != "").any(1))).size:
-        raise ValueError(
-            f"line {lines[beyond[0]]} has more cells than the header; is a decimal comma also the separator?"
-        )
-    places: dict[Any, tuple[int, str]] = {}
+def _places(header: list[str]) -> dict[Any, _Column]:
+    """The columns that matter, under their names or their frequencies."""
+    places: dict[Any, _Column] = {}
     for index, text in enumerate(header):
         name, unit = _heading(text)
         tone = _FREQUENCY.fullmatch(text.strip())
         key = float(tone[1].replace(",", ".")) * si_factor(tone[2], "Hz", text) if tone else name
         if key in places:
-            raise ValueError(
-                f"two columns stand for {key}: {header[places[key][0]]!r} and {text!r}".replace("np.str_", "")
-            )
+            raise ValueError(f"two columns stand for {key}: {header[places[key].place]!r} and {text!r}")
         if key is not None:
-            places[key] = index, "" if tone else unit
-    _check_decimal_marks(body[:, [index for index, _ in places.values()]], lines)
-    columns = {}
-    for key, (index, unit) in places.items():
-        values = _numbers(
-            body[:, index],
-            lines,
-            str(header[index]),
-            complex if key == "pressure" or isinstance(key, float) else float,
+            kind = complex if tone or key == "pressure" else float
+            places[key] = _Column(index, _factor(key, "" if tone else unit, text), kind)
+    return places
+
+
+def _plain_table(header: list[str], body: str, separator: str, header_line: int) -> Variables | None:
+    """Most long tables are full rows of real numbers, which pandas reads many times faster."""
+    places = _places(header)
+    if len(body) < _WORTH_PANDAS or any(column.kind is complex for column in places.values()):
+        return None
+    import pandas
+
+    options: dict[str, Any] = {"sep": separator, "decimal": "," if separator != "," and "," in body else "."}
+    options |= {"header": None, "skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
+    try:
+        frame = pandas.read_csv(io.BytesIO(body.rstrip().encode()), **options)
+    except ValueError:
+        return None
+    if frame.shape[1] != len(header) or (not header[-1].strip() and frame.iloc[:, -1].notna().any()):
+        return None
+    columns = {key: frame[column.place].to_numpy() for key, column in places.items()}
+    if not all(values.dtype.kind in "if" and np.isfinite(values).all() for values in columns.values()):
+        return None
+    lines = header_line + 1 + np.arange(len(frame))
+    return _arranged({key: values * places[key].factor for key, values in columns.items()}, lines)
+
+
+def _any_table(header: list[str], rows: Iterable[list[str]], header_line: int) -> Variables:
+    places, named = _places(header), max(i for i, text in enumerate(header) if text.strip()) + 1
+    body, lines = [], []
+    for line, row in enumerate(rows, header_line + 1):
+        if len(row) > named and "".join(row[named:]).strip():
+            raise ValueError(
+                f"line {line} has more cells than the header; is a decimal comma also the separator?"
+            )
+        if row != header and any(map(str.strip, row)):
+            body.append(row if len(row) >= named else row + [""] * (named - len(row)))
+            lines.append(line)
+    if not body:
+        raise ValueError("the table has a header but no rows")
+    cells = {key: list(map(itemgetter(column.place), body)) for key, column in places.items()}
+    _check_decimal_marks(list(cells.values()), lines)
+    columns = {
+        key: _numbers(cells[key], lines, header[column.place], column.kind) * column.factor
+        for key, column in places.items()
+    }
+    return _arranged(columns, np.array(lines))
+
+
+def _check_decimal_marks(columns: list[list[str]], lines: list[int]) -> None:
+    everything = "".join(map("".join, columns))
+    if "," in everything and "." in everything:
+        comma, point = (
+            next(
+                f"'{cell}' on line {line}"
+                for line, *row in zip(lines, *columns, strict=True)
+                for cell in row
+                if mark in cell
+            )
+            for mark in ",."
         )
-        columns[key] = values * _factor(key, unit, str(header[index]))
-    return _arranged(columns, lines)
-
-
-def _check_decimal_marks(cells: NDArray[np.str_], lines: NDArray[np.intp]) -> None:
-    commas, points = (np.argwhere(np.strings.find(cells, mark) >= 0) for mark in ",.")
-    if len(commas) and len(points):
-        shown = [f"'{cells[tuple(found[0])]}' on line {lines[found[0, 0]]}" for found in (commas, points)]
         raise ValueError(
-            f"{shown[0]} has a comma and {shown[1]} a point; use one decimal mark, and none for thousands"
+            f"{comma} has a comma and {point} a point; use one decimal mark, and none for thousands"
         )
 
 
-def _numbers(cells: NDArray[np.str_], lines: NDArray[np.intp], column: str, kind: Any) -> NDArray[Any]:
+def _numbers(cells: list[str], lines: list[int], column: str, kind: Any) -> NDArray[Any]:
+    with suppress(ValueError):
+        usual = "\n".join(cells).replace(",", ".").replace("i", "j").split("\n")
+        quick = np.fromiter(map(kind, usual), kind)
+        if len(quick) == len(cells) and np.isfinite(quick).all():
+            return quick
     values = []
-    for line, cell in zip(lines, cells.tolist(), strict=True):
+    for line, cell in zip(lines, map(str.strip, cells), strict=True):
         text = re.sub(r"\s*([-+])\s*", r"\1", cell.replace("−", "-").replace(",", ".")).replace("+-", "-")
         try:
             values.append(kind(re.sub(r"\s*\*?[iI](\)?)$", r"j\1", text)))
-            if not np.isfinite(values[-1]):
+            if not cmath.isfinite(values[-1]):
                 raise ValueError
         except ValueError:
             raise ValueError(f"line {line} has {cell!r} under {column!r}, which is not a number") from None
@@ -176,18 +232,29 @@ def _by_frequency(
     positions: NDArray[Any], pressure: NDArray[Any], frequency: NDArray[Any], lines: NDArray[np.intp]
 ) -> dict[str, Any]:
     """One row for each microphone and frequency, in any order. Microphones count as they first appear."""
-    numbers: dict[tuple[float, ...], int] = {}
-    column = np.array([numbers.setdefault(place, len(numbers)) for place in map(tuple, positions.tolist())])
     tones, row = np.unique(frequency, return_inverse=True)
-    if len(tones) * len(numbers) > len(lines):
+    first, column = _numbered(positions)
+    if len(tones) * len(first) > len(lines):
         short = np.bincount(row).argmin()
-        missing = list(numbers)[np.setdiff1d(np.arange(len(numbers)), column[row == short])[0]]
+        missing = tuple(
+            positions[first[np.isin(np.arange(len(first)), column[row == short]).argmin()]].tolist()
+        )
         raise ValueError(f"the microphone at {missing} has no row for {tones[short]:g} Hz")
-    repeated = np.setdiff1d(
-        np.arange(len(lines)), np.unique(row * len(numbers) + column, return_index=True)[1]
-    )
-    if repeated.size:
+    if np.bincount(cell := row * len(first) + column).max() > 1:
+        repeated = np.setdiff1d(np.arange(len(lines)), np.unique(cell, return_index=True)[1])
         raise ValueError(f"line {lines[repeated[0]]} repeats a microphone at a frequency")
-    table = np.zeros((len(tones), len(numbers)), complex)
+    table = np.zeros((len(tones), len(first)), complex)
     table[row, column] = pressure
-    return {"positions": np.array(list(numbers)), "pressure": table, "frequency": tones}
+    return {"positions": positions[first], "pressure": table, "frequency": tones}
+
+
+def _numbered(positions: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first row of each place, and each row's place."""
+    codes = np.zeros(len(positions), np.intp)
+    for values in positions.T:
+        levels = np.unique(values)
+        codes = codes * len(levels) + np.searchsorted(levels, values)
+        codes = np.searchsorted(np.unique(codes), codes)
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return np.sort(first), np.argsort(np.argsort(first))[codes]

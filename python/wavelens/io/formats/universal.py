@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wavelens.io.formats.stored import require_room
 from wavelens.io.formats.variable import Variable, Variables
 
 _QUANTITIES = {
@@ -38,6 +39,7 @@ def read_universal(path: Path) -> Variables:
         # The library would pass over the unfinished set, and half a scan would look like a whole one.
         if not file.read().rstrip(b" \r\n\x00\x1a").endswith(b"    -1"):
             raise ValueError("it ends in the middle of a dataset, so it was cut short")
+    require_room(3 * path.stat().st_size, "its functions")
     sets = pyuff.UFF(str(path)).read_sets()
     nodes: dict[int, Any] = {}
     kinds, per_metre = defaultdict(list), 1.0

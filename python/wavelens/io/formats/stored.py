@@ -1,0 +1,156 @@
+"""Arrays that stay in their file until they are needed, and the checks on reading them."""
+
+import math
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens import _memory
+from wavelens._progress import counted
+from wavelens.pde.tiles import Box, Deferred
+
+_SMALL = 80_000  # bytes; such an array is read at once
+_SLAB = 1 << 25  # bytes that are mapped or unpacked at a time
+_BEST_COMPRESSION = 2000  # twice what deflate makes of zeros
+
+
+class TooLarge(ValueError):
+    """The file may be sound, but it does not fit."""
+
+
+def require_room(size: float, what: str, remedy: str = "save a smaller part of it") -> None:
+    try:
+        _memory.require(size, what, remedy)
+    except ValueError as error:
+        raise TooLarge(*error.args) from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Each library has its own errors for a damaged file."""
+    try:
+        yield
+    except TooLarge as error:
+        raise ValueError(f"{path}: {error}") from None
+    except MemoryError as error:
+        raise ValueError(f"{path} is damaged, or too large for the free memory: {error}") from None
+    except Exception as error:
+        raise ValueError(f"{path} is not a readable {path.suffix.lower()} file: {error}") from error
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """`read` gives a box of it. `packed` is the shape of the pieces that can only be read whole."""
+
+    path: Path
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    read: Callable[[Box], NDArray[Any]]
+    packed: tuple[int, ...] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def streams(self) -> bool:
+        """Not if it is one piece, or if its file is far too small to hold what it claims."""
+        return self.packed != self.shape and self.nbytes <= _BEST_COMPRESSION * self.path.stat().st_size
+
+    def values(self) -> NDArray[Any] | Deferred:
+        if self.nbytes < _SMALL or not self.shape:
+            require_room(self.nbytes, self.name)
+            return self.read(tuple(slice(0, size, 1) for size in self.shape))
+        return Deferred.of(self, self.dtype)
+
+    def __getitem__(self, box: Box) -> NDArray[Any]:
+        shape = _shape_of(box, self.shape)
+        with reading(self.path):
+            require_room(
+                math.prod(shape) * self.dtype.itemsize,
+                f"{self.name}, {'×'.join(map(str, shape))} of {self.dtype},",
+                "save a smaller part of it; only movies in .h5, .nc, .npy and v7.3 .mat files are streamed",
+            )
+            return self.read(box)
+
+
+class Unpacked:
+    """A tile has a little of every frame, so each would decompress the whole of a file that is packed frame
+    by frame. This does so once, into a nameless file that goes when the process does."""
+
+    def __init__(self, stored: Stored) -> None:
+        self.stored, self.shape = stored, stored.shape
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def __getitem__(self, box: Box) -> NDArray[Any]:
+        if _shape_of(box, self.shape) == self.shape:
+            return self.stored[box]
+        with self._lock:
+            self._file = self._file or self._unpack()
+            return read_raw(self._file, 0, self.shape, self.stored.dtype, box)
+
+    def _unpack(self) -> IO[bytes]:
+        stored, folder = self.stored, tempfile.gettempdir()
+        if stored.nbytes > (free := shutil.disk_usage(folder).free):
+            raise ValueError(
+                f"{stored.path}: unpacking {stored.name} would need {stored.nbytes / 1e9:,.2f} GB in "
+                f"{folder}, but {free / 1e9:,.2f} GB is free; set TMPDIR to a larger disk"
+            )
+        sizes = list(stored.packed or self.shape)
+        for axis in reversed(range(len(sizes))):
+            times = max(_SLAB // (math.prod(sizes) * stored.dtype.itemsize), 1)
+            sizes[axis] = min(sizes[axis] * times, self.shape[axis])
+        cuts = [
+            [slice(at, min(at + size, full), 1) for at in range(0, full, size)]
+            for size, full in zip(sizes, self.shape, strict=True)
+        ]
+        file = tempfile.TemporaryFile()  # noqa: SIM115  # it lives as long as this object
+        for box in counted(product(*cuts), "unpacking", math.prod(map(len, cuts))):
+            piece = stored[box]
+            # One write for each run that is contiguous in the whole array.
+            outer = max((axis for axis, cut in enumerate(cuts) if len(cut) > 1), default=0)
+            for index in np.ndindex(piece.shape[:outer]):
+                start = [cut.start + i for cut, i in zip(box, (*index, *[0] * len(box)), strict=False)]
+                file.seek(int(np.ravel_multi_index(start, self.shape)) * stored.dtype.itemsize)
+                file.write(np.ascontiguousarray(piece[index], stored.dtype).data)
+        file.flush()
+        return file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unpacked, (self.stored,)
+
+    def __del__(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+def read_raw(
+    file: IO[bytes], offset: int, shape: tuple[int, ...], dtype: np.dtype[Any], box: Box
+) -> NDArray[Any]:
+    """A box of an array in C order. Mapping all of it would count against the process's memory."""
+    if _shape_of(box, shape) == shape:
+        file.seek(offset)
+        return np.fromfile(file, dtype, math.prod(shape)).reshape(shape)
+    found, stride = np.empty(_shape_of(box, shape), dtype), math.prod(shape[1:]) * dtype.itemsize
+    rows = range(shape[0])[box[0]]
+    run = max(_SLAB // (stride * rows.step), 1)
+    for first in range(0, len(rows), run):
+        part = rows[first : first + run]
+        slab = np.memmap(file, dtype, "r", offset + part[0] * stride, (part[-1] - part[0] + 1, *shape[1:]))
+        found[first : first + run] = slab[(slice(None, None, rows.step), *box[1:])]
+    return found
+
+
+def _shape_of(box: Box, shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(len(range(size)[cut]) for cut, size in zip(box, shape, strict=True))
