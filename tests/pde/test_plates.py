@@ -1,11 +1,14 @@
 """Thickness, dispersion and findings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse
 from scipy.sparse.linalg import spsolve
 
 import wavelens as wl
+from wavelens.batch.jobs import identify_file
 
 ALUMINIUM = {"youngs_modulus": 69e9, "density": 2700, "poisson_ratio": 0.33}
 SHEAR = np.sqrt(69e9 / 2700 / 2.66)
@@ -71,8 +74,11 @@ def test_bad_constants():
         wl.identify(wl.gallery.burgers().field).thickness("steel")
 
 
-def scan(patches, seed):
-    """A 3 mm plate at 100 kHz with patches of (y, x, radius, thickness), solved on a finer grid."""
+def scan(patches, seed, absorbed=0.0):
+    """A 3 mm plate at 100 kHz with patches of (y, x, radius, thickness), solved on a finer grid.
+
+    Its far side may absorb the waves, which leaves a weak fast mode.
+    """
     y, x = np.indices((200, 240)) / 2
     speed = np.full(y.shape, lamb_speed(100e3, 3e-3))
     for row, column, radius, thickness in patches:
@@ -81,12 +87,14 @@ def scan(patches, seed):
         sparse.diags_array([-1 / 12, 4 / 3, -2.5, 4 / 3, -1 / 12], offsets=range(-2, 3), shape=(n, n))
         for n in y.shape
     ]
+    damping = 0.01 + absorbed * np.clip((x - 75) / 35, 0, None) ** 2
     helmholtz = sparse.kronsum(*second[::-1]) + sparse.diags_array(
-        (2 * np.pi * 100e3 / speed.ravel() * 0.5e-3) ** 2 * (1 - 0.01j)
+        (2 * np.pi * 100e3 / speed.ravel() * 0.5e-3) ** 2 * (1 - 1j * damping.ravel())
     )
     u = spsolve(helmholtz.tocsc(), (np.hypot(y - 3, x - 4) < 0.1).ravel() + 0j).reshape(y.shape)[
         16:-4:2, 16:-4:2
     ]
+    u += 0.04 * absorbed * u.std() * np.exp(-0.12j * np.hypot(y, x)[16:-4:2, 16:-4:2])
     noise = np.random.default_rng(seed).standard_normal((*u.shape, 2)) @ [1, 1j]
     return wl.identify(wl.Wavefield.harmonic(u + 0.01 * u.std() * noise, "yx", frequency=100e3, dx=1e-3))
 
@@ -110,6 +118,42 @@ def test_findings_against_a_baseline(before):
     assert new.position == pytest.approx({"y": 0.062, "x": 0.082}, abs=1.5e-3)
     with pytest.raises(ValueError, match="same grid"):
         before.findings(wl.identify(plate(lamb_speed, [100e3])))
+
+
+def test_no_findings_where_the_waves_have_died_out():
+    (patch,) = scan([(38, 40, 12, 2e-3)], 2, absorbed=1.5).findings()
+    assert patch.position == pytest.approx({"y": 0.030, "x": 0.032}, abs=1.5e-3)
+
+
+def test_the_steel_plate_has_only_its_square(data):
+    (square,) = wl.identify(wl.read_wavefield(data / "wavefields/steel_150kHz.npz", "yx")).findings()
+    assert square.position == pytest.approx({"y": 0.15, "x": 0.1}, abs=2e-3)
+
+
+def test_every_one_of_many_findings_is_listed():
+    maps = wl.identify(wl.gallery.plate_waves(shape=(200, 110, 110)).field)
+    pits = np.zeros((110, 110), bool)
+    pits[10:100:6, 10:100:6] = True
+    findings = replace(maps, speed=np.where(pits, 0.8, 1) * maps.speed).findings()
+    assert len(findings) == 225
+    np.testing.assert_array_equal(findings.mask, pits)
+
+
+def test_a_baseline_that_knows_nothing_is_refused(before):
+    with pytest.raises(ValueError, match="no pixel at which both know"):
+        before.findings(replace(before, speed=np.nan * before.speed))
+
+
+def test_the_command_outlines_what_it_lists(before, tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr("wavelens.plot.write", lambda figure, _: figures.append(figure))
+    monkeypatch.setattr("wavelens.batch.jobs.identify", lambda _: before)
+    np.save(tmp_path / "scan.npy", np.ones((9, 9), complex))
+    before.save(tmp_path / "before.nc")
+    for extra in ({}, {"baseline": tmp_path / "before.nc"}):
+        options = {"axes": "yx", "dx": 1, "frequency": 1} | extra
+        identify_file(tmp_path / "scan.npy", options).plot(tmp_path / "maps.png")
+    assert [len(figure.axes[1].collections) for figure in figures] == [1, 0]
 
 
 def test_an_even_plate_has_no_findings():

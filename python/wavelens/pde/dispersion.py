@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavelens import _checks
+from wavelens import _checks, _memory
 from wavelens._arrays import Reals
 from wavelens._progress import counted
 from wavelens._regions import Interval, Region, region_mask
@@ -106,6 +106,8 @@ def dispersion(
     ]
     options = Options(terms=["u_t", "u_tt", "laplacian(u)"], equation="wave", wavenumbers=wavenumbers)
     frequency = limits.mean(1)
+    size = 8 * len(BAND_MAPS) * len(limits) * selection.inside.size
+    _memory.require(size, f"the maps of {len(limits)} bands", "give fewer bands, or a band")
     stacks: dict[str, Any] = {name: np.empty((len(limits), *selection.inside.shape)) for name in BAND_MAPS}
     for i, each in enumerate(counted(selections, "bands", len(selections))):
         maps = identify_adaptive(field, each, options)
