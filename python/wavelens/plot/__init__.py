@@ -59,5 +59,11 @@ def check_format(path: str | PathLike[str]) -> None:
 
 
 def write(figure: Figure, path: str | PathLike[str]) -> None:
+    # Left to itself, savefig draws everything once for the layout and again for the file.
+    layout = figure.get_layout_engine()
+    if layout:
+        layout.execute(figure)
+    figure.set_layout_engine(None)
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=130)
+    figure.set_layout_engine(layout)

@@ -4,8 +4,9 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from matplotlib.animation import PillowWriter
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from wavelens.io.atomic import replacing
 from wavelens.nah import Sources
@@ -24,16 +25,23 @@ def write_animation(sources: Sources, path: str | PathLike[str], frequency: floa
     check_gif(path)
     row, maps = sources.loudest(frequency), LevelMaps(sources)
     shape = peak_first(sources.strength.reshape(-1, *sources.grid.shape)[row])
-    figure = Figure((5, 4.2), layout="constrained")
-    axes, writer = (
-        figure.add_subplot(title=f"Vibration at {np.ravel(sources.frequency)[row]:.5g} Hz"),
-        PillowWriter(fps=16),
-    )
-    with replacing(path) as temporary, writer.saving(figure, temporary, dpi=90):
-        for frame in range(_FRAMES):
-            drawn = maps.paint(axes, (shape * np.exp(2j * np.pi * frame / _FRAMES)).real, **SHAPE_STYLE)
-            if frame == 0:
-                figure.colorbar(drawn, label="velocity over its peak")
-            writer.grab_frame()
-            figure.set_layout_engine("none")  # or the frames would jitter
-            drawn.set_visible(False)
+    figure = Figure((5, 4.2), dpi=90, layout="constrained")
+    canvas = FigureCanvasAgg(figure)
+    axes = figure.add_subplot(title=f"Vibration at {np.ravel(sources.frequency)[row]:.5g} Hz")
+    drawn, frames = maps.paint(axes, shape.real, **SHAPE_STYLE), []
+    figure.colorbar(drawn, label="velocity over its peak")
+    drawn.set_visible(False)
+    canvas.draw()
+    empty = canvas.copy_from_bbox(figure.bbox)
+    for frame in range(_FRAMES):  # only the map is drawn again
+        canvas.restore_region(empty)
+        drawn = maps.paint(axes, (shape * np.exp(2j * np.pi * frame / _FRAMES)).real, **SHAPE_STYLE)
+        for artist in (drawn, *axes.spines.values()):
+            axes.draw_artist(artist)
+        drawn.remove()
+        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    # The colour bar gives the first frame every colour.
+    palette = frames[0].quantize()
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    with replacing(path) as temporary:
+        first.save(temporary, save_all=True, append_images=rest, duration=62, loop=0, optimize=False)

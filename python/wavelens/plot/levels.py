@@ -1,21 +1,24 @@
 """A source map in decibels, with the microphones and any photo."""
 
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.image import imread
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageOps
 
 from wavelens import _checks
 from wavelens._arrays import Reals
+from wavelens.io.formats.stored import reading
 from wavelens.nah import Grid, Sources
 from wavelens.plot.panels import image, length_unit
 
 VELOCITY_LEVEL = "dB re 1 nm/s"
+_PHOTO_PIXELS = 1200, 1200  # more than a panel shows
 
 
 class LevelMaps:
@@ -29,7 +32,7 @@ class LevelMaps:
         extent: tuple[float, float, float, float] | None = None,
     ) -> None:
         self.sources, self.range_db = sources, _checks.positive("range_db", range_db, "dB")
-        self.photo = imread(str(photo)) if isinstance(photo, str | PathLike) else photo
+        self.photo = read_photo(photo) if isinstance(photo, str | PathLike) else photo
         points = sources.grid.points
         # A surface of any shape is seen along its thinnest axis.
         self.plane = (
@@ -72,6 +75,13 @@ class LevelMaps:
         style.pop("alpha", None)
         x, y = (self.scale * self.places[order]).T
         return axes.scatter(x, y, s=14, c=values[order], **style)
+
+
+def read_photo(path: str | PathLike[str]) -> NDArray[np.uint8]:
+    """Turned as its camera says. Matplotlib would resample all of a large one for each panel."""
+    with Path(path).open("rb") as file, reading(Path(path)), Image.open(file) as photo:
+        photo.thumbnail(_PHOTO_PIXELS)
+        return np.asarray(ImageOps.exif_transpose(photo).convert("RGBA"))
 
 
 def amplitude_of(sources: Sources) -> tuple[Any, str]:

@@ -9,18 +9,20 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import FigureBase
 from matplotlib.patches import Patch
 
-from wavelens.pde import Maps, Reason
+from wavelens.pde import Findings, Maps, Reason
 from wavelens.pde.equations import NAMES, OTHER, PROPERTIES
-from wavelens.pde.findings import error_of, main_quantity
+from wavelens.pde.findings import can_find, error_of, main_quantity
+from wavelens.pde.plates import plate_maps
 from wavelens.plot.panels import Size, image, length_unit, middle_slice, panels, quantity, robust_range
 
 _REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose"]
 
 
-def draw_maps(figure: FigureBase, maps: Maps) -> Size:
+def draw_maps(figure: FigureBase, maps: Maps, findings: Findings | None = None) -> Size:
+    """`findings` are those to outline, if they are at hand."""
     shown = {f"{name.capitalize()} ({unit})": getattr(maps, name) for name, (unit, _) in PROPERTIES.items()}
     shown = {label: values for label, values in shown.items() if np.nan_to_num(values).any()}
-    main = len(shown) > 0 and maps.method in ("adaptive", "imaged")
+    main = len(shown) > 0 and can_find(maps)
     if main:
         name = main_quantity(maps)
         unit, scale = length_unit(maps.coordinates)
@@ -32,15 +34,17 @@ def draw_maps(figure: FigureBase, maps: Maps) -> Size:
             for name, value in maps.pooled.coefficients.items()
             if value != 1 and maps.equation != "other"
         }
-    if material := maps.parameters.get("material"):
-        shown["Thickness (mm)"] = 1e3 * maps.thickness(material)
-        shown["Bending stiffness (N·m)"] = maps.bending_stiffness(material)
+    if maps.parameters.get("material"):
+        thickness, stiffness = plate_maps(maps)
+        shown |= {"Thickness (mm)": 1e3 * thickness, "Bending stiffness (N·m)": stiffness}
     axes, size = panels(figure, 1 + len(shown))
     _draw_families(axes[0], maps)
     for panel, (label, values) in zip(axes[1:], shown.items(), strict=True):
         quantity(panel, values, maps.coordinates, label, **robust_range(values))
-    if main:
-        _outline_findings(axes[1], maps)
+    if main and findings is None:
+        findings = maps.findings()
+    if findings:
+        _outline_findings(axes[1], maps, findings)
     figure.suptitle(_title(maps))
     return size
 
@@ -56,9 +60,8 @@ def _title(maps: Maps) -> str:
     return title
 
 
-def _outline_findings(axes: Axes, maps: Maps) -> None:
+def _outline_findings(axes: Axes, maps: Maps, findings: Findings) -> None:
     """Outline each finding, with its number in the list."""
-    findings = maps.findings()
     places = {axis: length_unit(maps.coordinates)[1] * values for axis, values in maps.coordinates.items()}
     mask = middle_slice(findings.mask)
     if mask.ndim == 1:

@@ -37,9 +37,10 @@ def middle_slice(values: NDArray[Any]) -> NDArray[Any]:
 def image(axes: Axes, values: NDArray[Any], coordinates: Coordinates, **style: Any) -> AxesImage:
     """Draw a map (y, x), or the middle slice of a volume. NaN is grey."""
     unit, scale = length_unit(coordinates)
-    edges = []
-    for axis in (scale * coordinates["x"], scale * coordinates["y"]):
-        half = (axis[-1] - axis[0]) / max(2 * len(axis) - 2, 1)
+    places, edges = [scale * coordinates[axis] for axis in "xy"], []
+    halves = [(axis[-1] - axis[0]) / max(2 * len(axis) - 2, 1) for axis in places]
+    for axis, half in zip(places, halves, strict=True):
+        half = half or abs(sum(halves)) or 0.5  # a single line has no step of its own
         edges += [axis[0] - half, axis[-1] + half]
     elongation = abs((edges[1] - edges[0]) / (edges[3] - edges[2]))
     axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})")
@@ -61,7 +62,7 @@ def quantity(axes: Axes, values: NDArray[Any], coordinates: Coordinates, label: 
         unit, scale = length_unit(coordinates)
         x = scale * coordinates["x"]
         axes.plot(x, values, ".-", markersize=3)
-        axes.set(xlabel=f"x ({unit})", xlim=(x[0], x[-1]))
+        axes.set(xlabel=f"x ({unit})", xlim=(x[0], x[-1]) if len(x) > 1 else None)
         if "vmin" in style:
             margin = 0.15 * (style["vmax"] - style["vmin"])
             axes.set_ylim(style["vmin"] - margin, style["vmax"] + margin)

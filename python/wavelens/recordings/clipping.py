@@ -23,14 +23,22 @@ def clipped_shares(samples: NDArray[Any]) -> Reals:
     ordered.sort()
     clipped = np.zeros(len(ordered))
     for channel, values in enumerate(ordered):
-        near = (float(values[-1]) - float(values[0])) / 8
-        for inwards in (values, values[::-1]):
-            if inwards[0] == inwards[7] != 0 and near > 0:
-                pile = np.count_nonzero(values == inwards[0])
-                beside = np.count_nonzero(values == inwards[pile])
-                if pile > 4 * beside and abs(float(inwards[pile]) - float(inwards[0])) < near:
-                    clipped[channel] += pile
+        if values[0] == values[-1]:
+            continue
+        (low, low_gap), (high, high_gap) = _pile(values), _pile(values[::-1])
+        # A dead channel rests at one of two codes. Clipping at one end is approached closely.
+        near = np.inf if low and high else (float(values[-1]) - float(values[0])) / 8
+        clipped[channel] = low * (low_gap < near) + high * (high_gap < near)
     return clipped / ordered.shape[1]
+
+
+def _pile(inwards: NDArray[Any]) -> tuple[int, float]:
+    """How many of the sorted values pile up at the first, if any do, and the step to the next."""
+    if inwards[0] != inwards[7] or inwards[0] == 0:
+        return 0, 0.0
+    pile = int(np.count_nonzero(inwards == inwards[0]))
+    beside = int(np.count_nonzero(inwards == inwards[pile]))
+    return pile * (pile > 4 * beside), abs(float(inwards[pile]) - float(inwards[0]))
 
 
 def check_clipping(name: str, samples: NDArray[Any], channels: NDArray[np.intp], keep: bool) -> None:
