@@ -30,25 +30,44 @@ def client():
         yield client
 
 
+@pytest.fixture
+def held(client, tmp_path):
+    """Until the gate is removed, each worker stops inside the write of its third result."""
+    (gate := tmp_path / "gate").touch()
+
+    def hold():
+        from wavelens.io import netcdf
+
+        write, written = netcdf.write, []
+
+        def held_write(layout, path):
+            write(layout, path)
+            written.append(path)
+            if len(written) == 3:
+                gate.with_name(f"held-{os.getpid()}").touch()
+                while gate.exists():
+                    time.sleep(0.01)
+
+        netcdf.write = held_write
+
+    client.wait_for_workers(2)
+    client.run(hold)
+    yield gate
+    gate.unlink(missing_ok=True)
+
+
 def start(client, folder):
-    """The batch as a process of its own, once it is well under way."""
-    words = [
-        "batch",
-        "identify",
-        folder / "scans",
-        "-o",
-        folder / "out",
-        "--axes",
-        "tyx",
-        "--scheduler",
-        client.scheduler.address,
-    ]
-    process, deadline = subprocess.Popen([sys.executable, "-m", "wavelens", *words]), time.monotonic() + 120
-    while len(list(folder.glob("out/scan*.nc"))) < 3:
+    """The batch as a process of its own, and a worker that it has brought to the gate."""
+    words = ["batch", "identify", folder / "scans", "-o", folder / "out", "--axes", "tyx"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "wavelens", *words, "--scheduler", client.scheduler.address]
+    )
+    deadline = time.monotonic() + 120
+    while not (stopped := list(folder.glob("held-*"))):
         assert process.poll() is None
         assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return process
+        time.sleep(0.01)
+    return process, int(stopped[0].name.removeprefix("held-"))
 
 
 def assert_all_right(speeds, folder):
@@ -58,20 +77,27 @@ def assert_all_right(speeds, folder):
         )
 
 
-def test_a_worker_is_killed(client, scans, tmp_path):
-    speeds, victim = scans(COUNT), min(client.run(os.getpid).values())
-    process = start(client, tmp_path)
+def test_a_worker_is_killed_while_it_writes(client, held, scans, tmp_path):
+    speeds = scans(COUNT)
+    process, victim = start(client, tmp_path)
+    assert list(tmp_path.glob("out/.wavelens-*"))
     os.kill(victim, signal.SIGKILL)
-    assert len(list(tmp_path.glob("out/scan*.nc"))) < COUNT
+    held.unlink()
     assert process.wait(120) == 0
     assert_all_right(speeds, tmp_path)
+    assert not list(tmp_path.rglob(".wavelens-*"))
 
 
-def test_the_client_is_killed(client, scans, tmp_path):
+def test_the_client_is_killed(client, held, scans, tmp_path):
     speeds = scans(COUNT)
-    process = start(client, tmp_path)
+    process, _ = start(client, tmp_path)
     process.kill()
     process.wait()
+    deadline = time.monotonic() + 120
+    while client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    held.unlink()
     report = wl.run_batch(
         "identify", tmp_path / "scans", tmp_path / "out", axes="tyx", scheduler=client.scheduler.address
     )

@@ -72,6 +72,13 @@ def test_resuming_redoes_only_what_changed(scans, tmp_path):
     assert run(equation="wave") == ["done"] * 4
 
 
+def test_a_picture_of_an_older_result_is_drawn_again(scans, tmp_path):
+    paths = list(scans(1))
+    runs = [{"plot": True}, {"plot": True}, {"equation": "wave"}, {"equation": "wave", "plot": True}]
+    reports = [wl.run_batch("identify", paths, tmp_path / "out", axes="tyx", **options) for options in runs]
+    assert [statuses(report)[0] for report in reports] == ["done", "kept", "done", "done"]
+
+
 def test_nothing_is_overwritten(scans, tmp_path):
     speeds = scans(1, "monday") | scans(1, "tuesday", 500) | scans(2, "friday", 600)
     paths, out = list(speeds), tmp_path / "out"
@@ -105,7 +112,8 @@ def test_sound_power_in_the_table_and_names_that_look_like_formulas(tmp_path):
     assert float(row["regions_db: left"]) == pytest.approx(float(row["power_db"]) - 3, abs=0.5)
 
 
-def test_a_task_that_kills_its_process_fails_alone():
+@pytest.mark.parametrize(("cores", "workers", "share"), [(4, 2, 2), (1, None, 1)])
+def test_a_task_that_kills_its_process_fails_alone(cores, workers, share):
     class Task:
         def __init__(self, name):
             self.name = name
@@ -120,13 +128,13 @@ def test_a_task_that_kills_its_process_fails_alone():
         def failed(self, reason):
             return Entry(self.name, None, "failed")
 
-    wl.set_threads(4)
+    wl.set_threads(cores)
     entries = {
         entry.source: entry
-        for entry in executors.run_locally([Task(name) for name in ("a", "fatal", *"bcdef")], 2)
+        for entry in executors.run_locally([Task(name) for name in ("a", "fatal", *"bcdef")], workers)
     }
     assert [name for name, entry in entries.items() if entry.status == "failed"] == ["fatal"]
-    assert (len(entries), entries["f"].facts["threads"]) == (7, 2)
+    assert (len(entries), entries["f"].facts["threads"]) == (7, share)
 
 
 @pytest.mark.parametrize(

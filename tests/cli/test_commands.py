@@ -72,6 +72,9 @@ def test_from_a_sound_file_to_ranked_regions(run, tmp_path):
     expected = wl.reconstruct(recording.partial_fields((900, 1400)), method="ln").power.sum()
     assert wl.load("q.nc").power.sum() == pytest.approx(expected, rel=1e-3)
     assert "either --calibration" in run(command)[2]
+    soundfile.write("run.wav", 100 * recording.samples / abs(recording.samples).max(), 8000)
+    assert "is clipped" in run(f"{command} --calibration 5")[2]
+    assert run(f"{command} --calibration 5 --keep-clipped")[0] == 0
     assert "is an input file" in run(f"{command} --calibration 5 -o array.npz")[2]
 
 
@@ -93,7 +96,8 @@ def test_inspect_shows_a_command_that_works(run):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_progress_on_a_terminal_and_ctrl_c_inside_the_core(run, tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_progress_on_a_terminal_and_ctrl_c_inside_the_core(ending, run, tmp_path):
     import pty
 
     ours, theirs = pty.openpty()
@@ -109,8 +113,8 @@ def test_progress_on_a_terminal_and_ctrl_c_inside_the_core(run, tmp_path):
         shown = b""
         while b"0:00:02" not in shown:
             shown += os.read(ours, 1000)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
+        process.send_signal(ending)
+        assert process.wait(20) == 128 + ending
     finally:
         process.kill()
         os.close(ours)
@@ -150,6 +154,8 @@ def test_train_then_use(run):
         ("reconstruct array.npz --segment 0 1", "--segment does not apply"),
         ("reconstruct array.npz --region a:x=5:6", "misses"),
         ("reconstruct array.npz --animate q.mp4", ".gif"),
+        ("reconstruct array.npz --photo array.npz", "array.npz is not a readable"),
+        ("reconstruct array.npz --x 0 1 9000000 --y 0 1 9000000", "would need"),
         ("train array.npz", "already exists"),
         ("train new.safetensors --z 0.1", "--positions"),
     ],

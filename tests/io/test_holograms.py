@@ -55,6 +55,39 @@ def test_tables(name, tmp_path):
     assert hologram.frequency.tolist() == [500, 800]
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text, None),
+        (lambda text: text.replace(",", ";").replace(".", ","), None),
+        (lambda text: text.replace("\n", "\n\n", 9), None),
+        (lambda text: text.replace(",", ";").replace(".", ",", 1), "one decimal mark"),
+        (lambda text: text.replace(".", ","), "line 2 has more cells"),
+        (lambda text: text + "0,0,0,inf,1,1", "line 1202 has 'inf'"),
+        (lambda text: text + "0,0,0,1", "line 1202 has ''"),
+        (lambda text: text + text.splitlines()[5], "line 1202 repeats"),
+    ],
+)
+def test_a_long_table_in_any_order(change, message, tmp_path):
+    rng = np.random.default_rng(0)
+    pressure, (line, microphone) = (
+        rng.standard_normal((400, 3, 2)) @ [1, 1j],
+        np.indices((400, 3)).reshape(2, -1),
+    )
+    table = pandas.DataFrame(POSITIONS[microphone], columns=list("xyz"))
+    table = table.assign(f=100 + line, re=pressure.real.ravel(), im=pressure.imag.ravel())
+    (tmp_path / "table.csv").write_text(
+        change(table.iloc[np.r_[:3, 3 + rng.permutation(1197)]].to_csv(index=False))
+    )
+    if message:
+        with pytest.raises(ValueError, match=message):
+            wl.read_hologram(tmp_path / "table.csv")
+    else:
+        hologram = wl.read_hologram(tmp_path / "table.csv")
+        np.testing.assert_allclose(hologram.pressure, pressure, rtol=1e-12)
+        np.testing.assert_array_equal(hologram.positions, POSITIONS)
+
+
 def test_magnitude_and_phase(tmp_path):
     (tmp_path / "polar.csv").write_text("x,y,z,Magnitude (mPa),Phase (deg)\n0,0,1,2000,90\n")
     assert wl.read_hologram(tmp_path / "polar.csv", frequency=100).pressure == pytest.approx([2j])
@@ -72,6 +105,7 @@ def test_magnitude_and_phase(tmp_path):
         (TABLE.partition("\n")[0], "no rows"),
         (TABLE.partition("\n")[2], "no row names the columns"),
         (TABLE.replace("x,", "x (ft),"), "'ft'"),
+        ("x,y,z,f,p\n" + "".join(f"{i},0,1,500,{70 + i}\n" for i in range(4)), "needs the phase"),
         ("x,y,z,abs,phase\n0,0,1,1,1", "degrees or radians"),
     ],
 )

@@ -9,16 +9,17 @@ from wavelens import _core
 from wavelens.batch.task import Entry, Task
 
 _THREAD_VARIABLES = "WAVELENS_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_IDLE_SECONDS = 60  # or the workers of a killed batch would wait for ever
 _DIED = "its process died, perhaps for lack of memory; try fewer workers"
 
 
 def run_locally(tasks: list[Task], workers: int | None) -> Iterator[Entry]:
     """The cores are shared out between the workers, and each worker's libraries keep to its share."""
     cores = _core.get_threads()
-    workers = min(workers or cores, len(tasks))
-    if workers <= 1:
+    if workers == 1 or len(tasks) <= 1:
         yield from (task.run() for task in tasks)
         return
+    workers = min(workers or cores, len(tasks))
     waiting = tasks[::-1]
     while waiting:
         lost: list[Task] = []
@@ -35,6 +36,7 @@ def _until_one_dies(waiting: list[Task], lost: list[Task], workers: int, threads
 
     pool = ProcessPoolExecutor(
         workers,
+        timeout=_IDLE_SECONDS,
         env=dict.fromkeys(_THREAD_VARIABLES, str(threads)),
         initializer=signal.signal,
         initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is ours to handle

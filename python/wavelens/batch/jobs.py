@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from wavelens import _checks
-from wavelens._result import Plottable, Result, finite_or_none
+from wavelens import _checks, _memory
+from wavelens._result import Result, finite_or_none
 from wavelens.io import holograms, load, read_wavefield
 from wavelens.io.contents import Contents
 from wavelens.io.kinds import kind_of
 from wavelens.nah import Grid, Hologram, Sources, reconstruct
 from wavelens.nah.bands import check_bands
 from wavelens.pde import Maps, dispersion, identify, plates
+from wavelens.pde.findings import can_find
 
 Options = dict[str, Any]
 
@@ -27,11 +28,13 @@ class Outcome:
     result: Result
     text: str
     facts: dict[str, Any]
-    picture: Plottable | Any
+    picture: object
     picture_options: Options = field(default_factory=dict)
 
     def plot(self, path: Path) -> None:
-        self.picture.plot(path, **self.picture_options)
+        from wavelens.plot import figure_of
+
+        figure_of(self.picture, path, **self.picture_options)
 
 
 def _keywords(function: Callable[..., Any]) -> tuple[str, ...]:
@@ -52,6 +55,7 @@ _RECORDING = (
     "segment",
     "band",
     "resolution",
+    "keep_clipped",
 )
 _MEASUREMENT = "positions", "pressure", "frequency", "matrix", "convention", "rms", "references", *_RECORDING
 OPTIONS = {
@@ -71,6 +75,10 @@ def checked_options(command: str, options: Mapping[str, Any]) -> Options:
     check_bands(given.get("bands", 3), given.get("weighting"))
     for path in files_in(given).values():
         path.open("rb").close()
+    if "photo" in given:
+        from wavelens.plot.levels import read_photo
+
+        read_photo(given["photo"])
     return given
 
 
@@ -121,23 +129,22 @@ def identify_file(path: Path, options: Options) -> Outcome:
     lines, facts = [*lines, maps.summary()], maps.facts()
     if material := options.get("material"):
         maps = maps.with_material(material)
-        low, middle, high = np.nanpercentile(maps.thickness(material), [1, 50, 99]).tolist()
-        stiffness = float(np.nanmedian(maps.bending_stiffness(material)))
+        thickness, stiffnesses = plates.plate_maps(maps)
+        low, middle, high = np.nanpercentile(thickness, [1, 50, 99]).tolist()
+        stiffness = float(np.nanmedian(stiffnesses))
         facts |= {"thickness": middle, "thinnest": low, "bending_stiffness": stiffness}
         lines.append(
             f"thickness: median {1e3 * middle:.3g} mm, 1 to 99 % from {1e3 * low:.3g} to {1e3 * high:.3g}"
         )
         lines.append(f"bending stiffness: median {stiffness:.3g} N·m")
-    if before is not None or (
-        maps.method in ("adaptive", "imaged") and maps.equation not in (None, "other", "kdv")
-    ):
-        findings = maps.findings(before)
+    findings = maps.findings(before) if before is not None or can_find(maps) else None
+    if findings is not None:
         lines.append(str(findings))
         facts["findings"] = [
             {**f.position, "area": f.area, "value": f.value, "change": finite_or_none(f.change)}
             for f in findings
         ]
-    return Outcome(maps, "\n".join(lines), facts, maps)
+    return Outcome(maps, "\n".join(lines), facts, maps, {"findings": findings})
 
 
 def reconstruct_file(path: Path, options: Options) -> Outcome:
@@ -166,6 +173,8 @@ def grid_from(positions: Any, x: Any, y: Any, z: float) -> Grid:
     """`x` and `y` are (from, to, count), or None to cover the array."""
     if any(axis is not None and np.shape(axis) != (3,) for axis in (x, y)):
         raise ValueError(f"x and y must each be (from, to, count), got {x!r} and {y!r}")
+    counts = [1 if axis is None else _checks.count("the count of x or y", axis[2]) for axis in (x, y)]
+    _memory.require(24 * counts[0] * counts[1], f"a grid of {counts[0]:,}×{counts[1]:,}", "give fewer points")
     usual: Any = Grid.around(positions, z) if x is None or y is None else None
     return Grid(usual.x if x is None else np.linspace(*x), usual.y if y is None else np.linspace(*y), z)
 
@@ -206,7 +215,7 @@ def _from_recording(contents: Contents, options: Options) -> Hologram:
             "it is not stated to be in pascals; give either --calibration (1 if it is) or --calibrator",
             "calibration",
         )
-    analysis = _pick(options, ("segment", "resolution"))
+    analysis = _pick(options, ("segment", "resolution", "keep_clipped"))
     if "background" in options:
         analysis["background"] = holograms.read_recording(
             options["background"], recording.positions, **reading

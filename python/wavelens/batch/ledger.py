@@ -37,13 +37,13 @@ def digest(*parts: Any) -> str:
 
 def read_record(result: Path) -> dict[str, Any]:
     try:
-        return json.loads(_record_of(result).read_bytes())
+        return json.loads(record_of(result).read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
 
 
 def write_record(result: Path, record: dict[str, Any]) -> None:
-    with replacing(_record_of(result), precious=False) as temporary:
+    with replacing(record_of(result), precious=False) as temporary:
         temporary.write_text(json.dumps(record))
 
 
@@ -70,9 +70,9 @@ def claim_names(sources: Iterable[Path], folder: Path) -> dict[Path, Path]:
     return results
 
 
-def _record_of(result: Path) -> Path:
+def record_of(result: Path) -> Path:
     return result.parent / ".wavelens" / f"{result.stem}.json"
 
 
 def is_result(path: Path) -> bool:
-    return path.suffix == ".nc" and _record_of(path).exists()
+    return path.suffix == ".nc" and record_of(path).exists()

@@ -17,7 +17,7 @@ from wavelens.batch import ledger
 from wavelens.batch.executors import run_locally, run_on_cluster
 from wavelens.batch.jobs import Options, checked_options, files_in
 from wavelens.batch.task import Entry, Task
-from wavelens.io.atomic import replacing
+from wavelens.io.atomic import remove_unfinished, replacing
 from wavelens.io.contents import READERS
 
 Where = str | PathLike[str]
@@ -105,6 +105,7 @@ def run_batch(
             entries.get(task.source) or task.failed("the batch was stopped first") for task in tasks
         )
         _write_table(ordered, table)
+        remove_unfinished(path for task in tasks for path in task.outputs)
     return Report(ordered, table)
 
 

@@ -33,6 +33,14 @@ class Task:
     plot: bool
     settings: str
 
+    @property
+    def picture(self) -> Path:
+        return self.result.with_suffix(".png")
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        return self.result, self.picture, ledger.record_of(self.result)
+
     def finished(self) -> Entry | None:
         """The earlier outcome, if neither the source, the settings nor the result have changed since."""
         record = ledger.read_record(self.result)
@@ -40,7 +48,7 @@ class Task:
             current = record.get("state") == self._state(ledger.signature(self.source))
         except OSError:
             return None
-        if not current or (self.plot and not self.result.with_suffix(".png").exists()):
+        if not current or (self.plot and not (record.get("plotted") and self.picture.exists())):
             return None
         return Entry(self.source, self.result, "kept", record["seconds"], record["message"], record["facts"])
 
@@ -52,15 +60,14 @@ class Task:
                 outcome = JOBS[self.command](self.source, self.options)
             outcome.result.save(self.result)
             if self.plot:
-                outcome.plot(self.result.with_suffix(".png"))
+                outcome.plot(self.picture)
             notes: dict[str, Any] = {
                 "seconds": time.perf_counter() - began,
                 "message": "; ".join(str(warning.message) for warning in caught),
                 "facts": outcome.facts,
             }
-            ledger.write_record(
-                self.result, {"source": str(self.source), "state": self._state(read), **notes}
-            )
+            record = {"source": str(self.source), "state": self._state(read), "plotted": self.plot}
+            ledger.write_record(self.result, record | notes)
         except Exception as error:  # one file's trouble, of whatever kind, must not stop the rest
             return self.failed(str(error) if isinstance(error, ValueError | OSError) else repr(error))
         return Entry(self.source, self.result, "done", **notes)

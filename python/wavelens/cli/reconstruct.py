@@ -47,6 +47,7 @@ def reconstruct_options(
     segment: Annotated[Pair, Option(metavar="START END", help="Use only these times, in s.")] = None,
     band: Annotated[Pair, Option(metavar="LOW HIGH", help="Analyse these frequencies, in Hz.")] = None,
     resolution: Annotated[float | None, Option(help="The spacing of the spectrum's lines, in Hz.")] = None,
+    keep_clipped: Annotated[bool, Option("--keep-clipped", help="Use a recording that is clipped.")] = False,
     x: Axis = None,
     y: Axis = None,
     z: Height = None,

@@ -12,7 +12,8 @@ from typing import Any
 from wavelens import _progress
 from wavelens.io.atomic import UNFINISHED
 
-INTERRUPTED = 130
+_KILLED = 128  # plus the signal's number, as shells report it
+_ENDINGS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
 _PATIENCE_SECONDS = 0.3
 _SHOW_CURSOR = "\x1b[?25h"
 
@@ -46,36 +47,35 @@ def progress() -> Iterator[None]:
 
 @contextmanager
 def prompt_interrupts() -> Iterator[None]:
-    """Python sees Ctrl-C only between its own instructions. If it does not within a moment, a watching
-    thread removes any half-written file and ends the process."""
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
+    """Python sees Ctrl-C and SIGTERM only between its own instructions. If it does not within a moment,
+    a watching thread removes any half-written file and ends the process."""
+    endings = [number for number, usual in _ENDINGS.items() if signal.getsignal(number) is usual]
+    if threading.current_thread() is not threading.main_thread():
         yield
         return
     seen, (hear, tell) = threading.Event(), socket.socketpair()
 
-    def handle(*_: Any) -> None:
+    def handle(number: int, _: Any) -> None:
         seen.set()
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(_KILLED + number)
 
     def watch() -> None:
         with hear:
             while number := hear.recv(1):
-                if number[0] == signal.SIGINT and not seen.wait(_PATIENCE_SECONDS):
+                if number[0] in endings and not seen.wait(_PATIENCE_SECONDS):
                     for path in list(UNFINISHED):
                         path.unlink(missing_ok=True)
                     os.write(2, f"{_SHOW_CURSOR * os.isatty(2)}\ninterrupted\n".encode())
-                    os._exit(INTERRUPTED)
+                    os._exit(_KILLED + number[0])
 
     tell.setblocking(False)
     threading.Thread(target=watch, daemon=True).start()
     before = signal.set_wakeup_fd(tell.fileno())
-    signal.signal(signal.SIGINT, handle)
+    handlers = {number: signal.signal(number, handle) for number in endings}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         signal.set_wakeup_fd(before)
         tell.close()

@@ -11,7 +11,7 @@ from wavelens.io import regular
 from wavelens.io.contents import Contents, Source
 from wavelens.io.formats.stored import Unpacked
 from wavelens.pde import Wavefield
-from wavelens.pde.tiles import Deferred, Movie
+from wavelens.pde.tiles import Deferred
 from wavelens.recordings.lines import without_zero_hz
 
 STREAM_BYTES = 1 << 29  # a movie on disk that is larger is read in tiles
@@ -60,8 +60,6 @@ def read_wavefield(
     contents = Contents.of(path)
     name = _field_name(contents, variable, axes)
     u, letters = contents.variables[name].values, _letters(contents, name, axes)
-    if isinstance(u, Deferred):
-        u = _opened(u, stream if "t" in letters and "n" not in letters else False)
     coordinates: dict[str, Any] = {}
     if "n" in letters:
         u, letters, coordinates = _from_points(contents, name, np.asarray(u), letters, resample)
@@ -100,7 +98,7 @@ def read_wavefield(
             )
         if steps["dt"] is None:
             raise contents.error("there is no 'dt'; give dt in seconds", "dt")
-        return Wavefield(u, letters, origin=origin, **steps)
+        return Wavefield(_opened(u, stream), letters, origin=origin, **steps)
     if steps.pop("dt") is not None:
         raise ValueError(f"dt is for movies, but axes={letters!r} has no t")
     if frequency is None:
@@ -109,11 +107,14 @@ def read_wavefield(
             *_LABELS["f"], remedy=remedy, option="frequency", near=name, unit="Hz"
         ).ravel()
         if "f" in letters:
-            u, frequency = without_zero_hz(u, frequency, letters.index("f"))
-    return Wavefield.harmonic(u, letters, frequency=frequency, origin=origin, **steps)
+            u, frequency = without_zero_hz(np.asarray(u), frequency, letters.index("f"))
+    return Wavefield.harmonic(_opened(u, False), letters, frequency=frequency, origin=origin, **steps)
 
 
-def _opened(u: Deferred, stream: bool | None) -> Movie:
+def _opened(u: Any, stream: bool | None) -> Any:
+    """In memory, or ready to be read in tiles."""
+    if not isinstance(u, Deferred):
+        return u
     stored = u.source
     if not stored.streams or not (stored.nbytes > STREAM_BYTES if stream is None else stream):
         return np.asarray(u)
