@@ -37,6 +37,7 @@ TABLES = {
         for i, (x, y, z) in enumerate(POSITIONS)
         for f, p in zip((0.8, 0.5), PRESSURE[::-1, i], strict=True)
     ),
+    "units": TABLE.replace("pressure\n", "pressure\nm,[m],-,kHz,Pa\n").replace("00,", "00e-3,"),
     "wide": "x;y;z;500 Hz;p 0,8 kHz\n0;0;0.05;(1.5-2j);1e-3+1j\n0.1;0;0.05;0.25j;2\n0;-0.125;0.05;-3;4+0.5j",
 }
 

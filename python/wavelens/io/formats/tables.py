@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,7 +56,10 @@ def read_csv(path: Path) -> Variables:
             for separator in ",;\t":
                 split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
                 if _is_header(header := next(split([line]), [])):
-                    body = file.read()
+                    second = file.readline()
+                    if labelled := _with_units(header, next(split([second]), [])):
+                        header, second, number = labelled, "", number + 1
+                    body = second + file.read()
                     plain = _plain_table(header, body, separator, number)
                     return plain or _any_table(header, split(io.StringIO(body)), number)
     raise ValueError(_NO_HEADER)
@@ -74,7 +77,10 @@ def read_spreadsheet(path: Path) -> Variables:
             rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
             for number, header in enumerate(islice(rows, _MOST_TITLE_LINES), 1):
                 if _is_header(header):
-                    tables[sheet.title] = _any_table(header, rows, number)
+                    second = next(rows, [])
+                    labelled = _with_units(header, second)
+                    rest = chain([[] if labelled else second], rows)
+                    tables[sheet.title] = _any_table(labelled or header, rest, number)
                     break
     if not tables:
         raise ValueError(_NO_HEADER)
@@ -94,6 +100,17 @@ def _heading(text: str) -> tuple[str | None, str]:
 def _is_header(cells: list[str]) -> bool:
     names = {_heading(cell)[0] for cell in cells if not cell[-1:].isdigit()}
     return {"x", "y"} <= names or "calibration" in names
+
+
+def _with_units(header: list[str], row: list[str]) -> list[str] | None:
+    """The headings with the units in the `row` under them, if that is what it holds."""
+    units = [cell.strip(" \t()[]-") for cell in row]
+    if not any(map(str.strip, row)) or row == header or re.search(r"\d", "".join(units)):
+        return None
+    return [
+        f"{text} ({unit})" if unit and _heading(text)[0] and not _heading(text)[1] else text
+        for text, unit in zip(header, chain(units, repeat("")), strict=False)
+    ]
 
 
 def _places(header: list[str]) -> dict[Any, _Column]:
