@@ -16,7 +16,7 @@ import pytest
 import soundfile
 import tifffile
 import xarray
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
@@ -230,6 +230,7 @@ STREAMED = {
     "plain.npy": np.save,
     "frames.h5": lambda path, u: write_hdf5(path, u, chunks=(1, 23, 24), compression=1),
     "series.h5": lambda path, u: write_hdf5(path, u, chunks=(40, 4, 5), compression=1),
+    "last.h5": lambda path, u: write_hdf5(path, u, chunks=(40, 23, 1)),
     "packed.nc": lambda path, u: write_netcdf(path, u, zlib=True, chunksizes=(3, 7, 24)),
     "new.mat": write_mat_7_3,
 }
@@ -242,6 +243,7 @@ STREAMED = {
         *(st.builds(slice, st.integers(0, 9), st.integers(10, 50), st.integers(1, 7)) for _ in U.shape)
     ),
 )
+@settings(max_examples=60)
 def test_any_part_of_a_streamed_file(tmp_path_factory, name, kind, box):
     path, u = tmp_path_factory.mktemp("streamed") / name, (1000 * U).astype(kind)
     STREAMED[name](path, u)

@@ -48,7 +48,7 @@ def test_gain_band_and_region(scan):
         wl.identify(sources, "weak")
 
 
-@pytest.mark.parametrize("kind", ["piston", "noise", "silence", "sound"])
+@pytest.mark.parametrize("kind", ["piston", "noise", "silence", "gaps", "sound"])
 def test_what_is_no_plate_gets_no_thickness(kind):
     frequency = np.linspace(700, 2000, 6)
     sources = wl.reconstruct(wl.gallery.piston(frequency).hologram, GRID)
@@ -56,6 +56,7 @@ def test_what_is_no_plate_gets_no_thickness(kind):
         "piston": sources.strength,
         "noise": np.random.default_rng(0).standard_normal(sources.strength.shape),
         "silence": 0 * sources.strength,
+        "gaps": np.where(np.eye(41), np.nan, sources.strength),
         "sound": np.exp(2j * np.pi / 343 * frequency[:, None, None] * (0.6 * GRID.x + 0.8 * GRID.y[:, None])),
     }[kind]
     assert wl.identify(replace(sources, strength=strength + 0j)).equation is None

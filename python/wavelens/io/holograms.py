@@ -84,18 +84,25 @@ def read_cross_spectra(
     name = contents.name_of(*names) or ""
     f = _frequencies(contents, frequency, name).ravel()
     if name.endswith("csmReal"):
-        imaginary, sign, kind = (
-            contents.require(n, remedy="the file is incomplete", near=name)
-            for n in ("csmImaginary", "fftSign", "spectrumType")
-        )
-        width = np.gradient(f) if str(kind).lower() == "psd" else 1.0
-        values, options = (
-            np.moveaxis((values + 1j * sign.item() * imaginary) * width, -1, 0),
-            {"rms": True} | options,
-        )
+        values, options = _benchmark_matrix(contents, name, values, f), {"rms": True} | options
     elif values.ndim == 3 and values.shape[1] != values.shape[2]:  # MATLAB puts the frequency last
         values = np.moveaxis(values, -1, 0)
     return CrossSpectra(values, _positions(contents, positions, name), f, **options)
+
+
+def _benchmark_matrix(contents: Contents, name: str, real: NDArray[Any], frequency: Reals) -> NDArray[Any]:
+    imaginary, sign, kind = (
+        contents.require(part, remedy="the file is incomplete", near=name)
+        for part in ("csmImaginary", "fftSign", "spectrumType")
+    )
+    if real.shape != imaginary.shape or real.shape[2:] != frequency.shape:
+        raise contents.error(f"csmReal and csmImaginary must both have shape (C, C, {frequency.size})")
+    if abs(turn := _checks.number("fftSign", sign)) != 1:
+        raise contents.error(f"fftSign must be 1 or -1, got {turn:g}")
+    values = _checks.finite(name, real) + 1j * turn * _checks.finite("csmImaginary", imaginary)
+    if str(kind).lower() == "psd":
+        values *= np.gradient(_checks.finite("frequency", frequency))
+    return np.moveaxis(values, -1, 0)
 
 
 def read_recording(

@@ -98,7 +98,7 @@ def read_wavefield(
             )
         if steps["dt"] is None:
             raise contents.error("there is no 'dt'; give dt in seconds", "dt")
-        return Wavefield(_opened(u, stream), letters, origin=origin, **steps)
+        return Wavefield(_opened(u, stream, letters.index("t")), letters, origin=origin, **steps)
     if steps.pop("dt") is not None:
         raise ValueError(f"dt is for movies, but axes={letters!r} has no t")
     if frequency is None:
@@ -111,14 +111,15 @@ def read_wavefield(
     return Wavefield.harmonic(_opened(u, False), letters, frequency=frequency, origin=origin, **steps)
 
 
-def _opened(u: Any, stream: bool | None) -> Any:
+def _opened(u: Any, stream: bool | None, time_axis: int = 0) -> Any:
     """In memory, or ready to be read in tiles."""
     if not isinstance(u, Deferred):
         return u
     stored = u.source
     if not stored.streams or not (stored.nbytes > STREAM_BYTES if stream is None else stream):
         return np.asarray(u)
-    return replace(u, source=Unpacked(stored)) if stored.packed else u
+    whole_series = not stored.packed or stored.packed[time_axis] >= stored.shape[time_axis]
+    return u if whole_series else replace(u, source=Unpacked(stored))
 
 
 def _field_name(contents: Contents, variable: str | None, axes: str | None) -> str:
@@ -212,7 +213,9 @@ def _from_points(
         contents.require("positions", remedy=remedy, near=name, unit="m"),
         np.atleast_2d(u.T if letters[0] == "n" else u),
     )
-    positions = _checks.finite("positions", positions.T if len(positions) != rows.shape[1] else positions)
+    positions = _checks.finite(
+        "positions", positions if positions.shape[:1] == rows.shape[1:] else positions.T
+    )
     if positions.shape not in ((rows.shape[1], 2), (rows.shape[1], 3)):
         raise contents.error(f"positions must have a row for each of the {rows.shape[1]} points of {name}")
     movie, axes = regular.gridded(rows, positions, resample)

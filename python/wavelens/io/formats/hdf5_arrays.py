@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens.io.formats.stored import Stored
+from wavelens.io.formats.stored import Stored, packing
 from wavelens.pde.tiles import Box
 
 
@@ -19,8 +19,8 @@ def is_readable(node: Any) -> bool:
 def stored_in(path: Path, dataset: Any, squeezed: bool = False) -> Stored:
     axes = [axis for axis, size in enumerate(dataset.shape) if size != 1 or not squeezed]
     shape = tuple(dataset.shape[axis] for axis in axes)
-    filtered = dataset.chunks and dataset.id.get_create_plist().get_nfilters()
-    packed = tuple(dataset.chunks[axis] for axis in axes) if filtered else None
+    chunks = dataset.chunks and tuple(dataset.chunks[axis] for axis in axes)
+    packed = packing(chunks, shape, dataset.id.get_create_plist().get_nfilters() > 0)
     read = partial(_read, path.resolve(), dataset.name, axes)
     return Stored(
         path.resolve(), dataset.name[1:], shape, plain(np.empty(0, dataset.dtype)).dtype, read, packed

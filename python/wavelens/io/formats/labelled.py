@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens.io.formats.stored import Stored, require_room
+from wavelens.io.formats.stored import Stored, packing, require_room
 from wavelens.io.formats.variable import Variable, Variables
 from wavelens.pde.tiles import Box
 
@@ -33,7 +33,9 @@ def of_xarray(source: Any, path: Path | None = None) -> Variables:
     for name, array in dataset.variables.items():
         unit = str(array.attrs.get("units", array.attrs.get("unit", ""))).partition(" since ")[0]
         if path:
-            packed = array.encoding.get("chunksizes") if any(map(array.encoding.get, _FILTERS)) else None
+            packed = packing(
+                array.encoding.get("chunksizes"), array.shape, any(map(array.encoding.get, _FILTERS))
+            )
             values = Stored(path, name, array.shape, array.dtype, partial(_decoded, array), packed).values()
         elif array.dtype.kind in "mM" and array.ndim == 1:
             values, unit = (array.values - array.values[:1]) / np.timedelta64(1, "s"), "s"

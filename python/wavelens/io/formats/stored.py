@@ -85,20 +85,46 @@ class Stored:
 
 
 class Unpacked:
-    """A tile has a little of every frame, so each would decompress the whole of a file that is packed frame
-    by frame. This does so once, into a nameless file that goes when the process does."""
+    """A tile has a little of every frame, so each would read the whole of a file that is packed frame by
+    frame. This does so once, slab by slab, into a nameless file that goes when the process does."""
 
     def __init__(self, stored: Stored) -> None:
         self.stored, self.shape = stored, stored.shape
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
+        sizes = list(stored.packed or self.shape)
+        for axis in reversed(range(len(sizes))):
+            sizes[axis] *= max(_SLAB // (math.prod(sizes) * stored.dtype.itemsize), 1)
+            sizes[axis] = min(sizes[axis], self.shape[axis])
+        cuts = (
+            [slice(at, min(at + size, full), 1) for at in range(0, full, size)]
+            for size, full in zip(sizes, self.shape, strict=True)
+        )
+        self._slabs: list[Box] = list(product(*cuts))
 
     def __getitem__(self, box: Box) -> NDArray[Any]:
-        if _shape_of(box, self.shape) == self.shape:
+        shape, dtype = _shape_of(box, self.shape), self.stored.dtype
+        if shape == self.shape:
             return self.stored[box]
+        with reading(self.stored.path):
+            require_room(math.prod(shape) * dtype.itemsize, f"a part of {self.stored.name}")
+        wanted = [np.arange(size)[cut] for cut, size in zip(box, self.shape, strict=True)]
+        found, offset = np.empty(shape, dtype), 0
         with self._lock:
             self._file = self._file or self._unpack()
-            return read_raw(self._file, 0, self.shape, self.stored.dtype, box)
+            for slab in self._slabs:
+                sizes = _shape_of(slab, self.shape)
+                there = [
+                    slice(*np.searchsorted(w, [s.start, s.stop])) for w, s in zip(wanted, slab, strict=True)
+                ]
+                if all(cut.start < cut.stop for cut in there):
+                    inner = tuple(
+                        slice(w[cut.start] - s.start, w[cut.stop - 1] - s.start + 1, b.step)
+                        for w, cut, s, b in zip(wanted, there, slab, box, strict=True)
+                    )
+                    found[tuple(there)] = read_raw(self._file, offset, sizes, dtype, inner)
+                offset += math.prod(sizes) * dtype.itemsize
+        return found
 
     def _unpack(self) -> IO[bytes]:
         stored, folder = self.stored, tempfile.gettempdir()
@@ -107,23 +133,9 @@ class Unpacked:
                 f"{stored.path}: unpacking {stored.name} would need {stored.nbytes / 1e9:,.2f} GB in "
                 f"{folder}, but {free / 1e9:,.2f} GB is free; set TMPDIR to a larger disk"
             )
-        sizes = list(stored.packed or self.shape)
-        for axis in reversed(range(len(sizes))):
-            times = max(_SLAB // (math.prod(sizes) * stored.dtype.itemsize), 1)
-            sizes[axis] = min(sizes[axis] * times, self.shape[axis])
-        cuts = [
-            [slice(at, min(at + size, full), 1) for at in range(0, full, size)]
-            for size, full in zip(sizes, self.shape, strict=True)
-        ]
         file = tempfile.TemporaryFile()  # noqa: SIM115  # it lives as long as this object
-        for box in counted(product(*cuts), "unpacking", math.prod(map(len, cuts))):
-            piece = stored[box]
-            # One write for each run that is contiguous in the whole array.
-            outer = max((axis for axis, cut in enumerate(cuts) if len(cut) > 1), default=0)
-            for index in np.ndindex(piece.shape[:outer]):
-                start = [cut.start + i for cut, i in zip(box, (*index, *[0] * len(box)), strict=False)]
-                file.seek(int(np.ravel_multi_index(start, self.shape)) * stored.dtype.itemsize)
-                file.write(np.ascontiguousarray(piece[index], stored.dtype).data)
+        for slab in counted(self._slabs, "unpacking", len(self._slabs)):
+            file.write(np.ascontiguousarray(stored[slab], stored.dtype).data)
         file.flush()
         return file
 
@@ -150,6 +162,14 @@ def read_raw(
         slab = np.memmap(file, dtype, "r", offset + part[0] * stride, (part[-1] - part[0] + 1, *shape[1:]))
         found[first : first + run] = slab[(slice(None, None, rows.step), *box[1:])]
     return found
+
+
+def packing(chunks: tuple[int, ...] | None, shape: tuple[int, ...], filtered: bool) -> tuple[int, ...] | None:
+    """HDF5's chunks, if they are compressed or are whole frames, which it reads whole for every tile."""
+    if not chunks:
+        return None
+    frames = sum(chunk < size for chunk, size in zip(chunks, shape, strict=True)) == 1
+    return chunks if filtered or frames else None
 
 
 def _shape_of(box: Box, shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -2,16 +2,16 @@
 
 import cmath
 import csv
-import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ _FREQUENCY = re.compile(r"(?:p\w*\W+|p\w*_)?(\d+(?:[.,]\d+)?)\s*(k?hz)", re.I)
 _NO_HEADER = "no row names the columns x, y and z; add such a header, and save text as UTF-8"
 _MOST_TITLE_LINES, _LONGEST_HEADING = 1000, 100
 _TEXT_GROWTH = 15  # a cell as a Python string, over its bytes in the file
-_WORTH_PANDAS = 50_000  # characters
+_WORTH_PANDAS = 50_000  # bytes
 
 
 class _Column(NamedTuple):
@@ -50,18 +50,25 @@ class _Column(NamedTuple):
 
 
 def read_csv(path: Path) -> Variables:
-    require_room(_TEXT_GROWTH * path.stat().st_size, "the table")
+    require_room(_TEXT_GROWTH * (size := path.stat().st_size), "the table")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(islice(file, _MOST_TITLE_LINES), 1):
-            for separator in ",;\t":
-                split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-                if _is_header(header := next(split([line]), [])):
-                    second = file.readline()
-                    if labelled := _with_units(header, next(split([second]), [])):
-                        header, second, number = labelled, "", number + 1
-                    body = second + file.read()
-                    plain = _plain_table(header, body, separator, number)
-                    return plain or _any_table(header, split(io.StringIO(body)), number)
+        header, separator, number = _find_header(file)
+        start, rows = file.tell(), partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        if labelled := _with_units(header, next(rows([file.readline()]), [])):
+            header, start, number = labelled, file.tell(), number + 1
+        file.seek(start)
+        if size > _WORTH_PANDAS and (plain := _plain_table(header, file, separator, number)):
+            return plain
+        file.seek(start)
+        return _any_table(header, rows(file), number)
+
+
+def _find_header(file: TextIO) -> tuple[list[str], str, int]:
+    """Its cells, their separator and its line's number."""
+    for number, line in enumerate(islice(iter(file.readline, ""), _MOST_TITLE_LINES), 1):
+        for separator in ",;\t":
+            if _is_header(cells := next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
+                return cells, separator, number
     raise ValueError(_NO_HEADER)
 
 
@@ -102,6 +109,10 @@ def _is_header(cells: list[str]) -> bool:
     return {"x", "y"} <= names or "calibration" in names
 
 
+def _named(header: list[str]) -> int:
+    return max(index for index, text in enumerate(header) if text.strip()) + 1
+
+
 def _with_units(header: list[str], row: list[str]) -> list[str] | None:
     """The headings with the units in the `row` under them, if that is what it holds."""
     units = [cell.strip(" \t()[]-") for cell in row]
@@ -128,30 +139,33 @@ def _places(header: list[str]) -> dict[Any, _Column]:
     return places
 
 
-def _plain_table(header: list[str], body: str, separator: str, header_line: int) -> Variables | None:
+def _plain_table(header: list[str], file: TextIO, separator: str, header_line: int) -> Variables | None:
     """Most long tables are full rows of real numbers, which pandas reads many times faster."""
-    places = _places(header)
-    if len(body) < _WORTH_PANDAS or any(column.kind is complex for column in places.values()):
+    places, start = _places(header), file.tell()
+    if any(column.kind is complex for column in places.values()):
         return None
     import pandas
 
-    options: dict[str, Any] = {"sep": separator, "decimal": "," if separator != "," and "," in body else "."}
-    options |= {"header": None, "skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
+    decimal = "," if separator != "," and "," in file.read(_WORTH_PANDAS) else "."
+    file.seek(start)
+    kinds: dict[int, type] = defaultdict(lambda: object, {column.place: float for column in places.values()})
+    options: dict[str, Any] = {"header": None, "skip_blank_lines": False, "skipinitialspace": True}
+    options |= {"keep_default_na": False, "na_values": [""]}
     try:
-        frame = pandas.read_csv(io.BytesIO(body.rstrip().encode()), **options)
+        frame = pandas.read_csv(file, sep=separator, decimal=decimal, dtype=kinds, **options)
     except ValueError:
         return None
-    if frame.shape[1] != len(header) or (not header[-1].strip() and frame.iloc[:, -1].notna().any()):
+    frame, named = frame.dropna(how="all") if frame[0].hasnans else frame, _named(header)
+    if frame.empty or frame.shape[1] < named or frame.iloc[:, named:].count().any():
         return None
-    columns = {key: frame[column.place].to_numpy() for key, column in places.items()}
-    if not all(values.dtype.kind in "if" and np.isfinite(values).all() for values in columns.values()):
+    columns = {key: frame[column.place].to_numpy() * column.factor for key, column in places.items()}
+    if not all(np.isfinite(values).all() for values in columns.values()):
         return None
-    lines = header_line + 1 + np.arange(len(frame))
-    return _arranged({key: values * places[key].factor for key, values in columns.items()}, lines)
+    return _arranged(columns, header_line + 1 + frame.index.to_numpy())
 
 
 def _any_table(header: list[str], rows: Iterable[list[str]], header_line: int) -> Variables:
-    places, named = _places(header), max(i for i, text in enumerate(header) if text.strip()) + 1
+    places, named = _places(header), _named(header)
     body, lines = [], []
     for line, row in enumerate(rows, header_line + 1):
         if len(row) > named and "".join(row[named:]).strip():
@@ -228,7 +242,7 @@ def _arranged(columns: dict[Any, NDArray[Any]], lines: NDArray[np.intp]) -> Vari
     if "z" not in columns:
         raise ValueError("there is no column z; add one with the microphones' height")
     positions, tones = (
-        np.column_stack([columns[axis] for axis in "xyz"]),
+        np.array([columns[axis] for axis in "xyz"]).T,
         [key for key in columns if isinstance(key, float)],
     )
     found: dict[str, Any] = {"positions": positions}
@@ -249,8 +263,9 @@ def _by_frequency(
     positions: NDArray[Any], pressure: NDArray[Any], frequency: NDArray[Any], lines: NDArray[np.intp]
 ) -> dict[str, Any]:
     """One row for each microphone and frequency, in any order. Microphones count as they first appear."""
-    tones, row = np.unique(frequency, return_inverse=True)
-    first, column = _numbered(positions)
+    row, (first, column) = _ranks(frequency), _numbered(positions)
+    tones = np.zeros(row.max() + 1)
+    tones[row] = frequency
     if len(tones) * len(first) > len(lines):
         short = np.bincount(row).argmin()
         missing = tuple(
@@ -267,11 +282,14 @@ def _by_frequency(
 
 def _numbered(positions: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first row of each place, and each row's place."""
-    codes = np.zeros(len(positions), np.intp)
-    for values in positions.T:
-        levels = np.unique(values)
-        codes = codes * len(levels) + np.searchsorted(levels, values)
-        codes = np.searchsorted(np.unique(codes), codes)
+    ranks = [_ranks(values) for values in positions.T]
+    codes = _ranks(np.ravel_multi_index(ranks, [each.max() + 1 for each in ranks]))
     first = np.full(codes.max() + 1, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     return np.sort(first), np.argsort(np.argsort(first))[codes]
+
+
+def _ranks(values: NDArray[Any]) -> NDArray[np.intp]:
+    """The inverse of `np.unique`, several times faster where few values differ."""
+    ordered = np.sort(values)
+    return np.searchsorted(ordered[np.r_[True, ordered[1:] != ordered[:-1]]], values)

@@ -33,7 +33,7 @@ def identify_imaged(sources: Imaged, region: Region | None, band: Interval | Non
     dy, dx = (float(abs(axis[-1] - axis[0])) / (len(axis) - 1) for axis in coordinates.values())
     field = Wavefield.harmonic(images, "fyx", frequency=frequency, dx=dx, dy=dy)
     low, high = Selection.of(field, None, None, band).band or (0, np.inf)
-    rows = (frequency >= low) & (frequency <= high) & images.any((1, 2))
+    rows = (frequency >= low) & (frequency <= high) & images.any((1, 2)) & np.isfinite(images).all((1, 2))
     inside = region_mask(coordinates, region)
     images, omega = images[rows] / abs(images[rows]).max((1, 2), keepdims=True), 2 * np.pi * frequency[rows]
     waves = None
