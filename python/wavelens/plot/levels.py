@@ -77,11 +77,13 @@ class LevelMaps:
         return axes.scatter(x, y, s=14, c=values[order], **style)
 
 
-def read_photo(path: str | PathLike[str]) -> NDArray[np.uint8]:
+def read_photo(path: str | PathLike[str]) -> NDArray[Any]:
     """Turned as its camera says. Matplotlib would resample all of a large one for each panel."""
     with Path(path).open("rb") as file, reading(Path(path)), Image.open(file) as photo:
         photo.thumbnail(_PHOTO_PIXELS)
-        return np.asarray(ImageOps.exif_transpose(photo).convert("RGBA"))
+        upright = ImageOps.exif_transpose(photo)
+        # Grey of more than 8 bits would turn white.
+        return np.asarray(upright if upright.mode[0] in "IF" else upright.convert("RGBA"))
 
 
 def amplitude_of(sources: Sources) -> tuple[Any, str]:

@@ -21,7 +21,7 @@ _HOPS, _INDEPENDENT_HOPS = 3, 1.5
 _RUN_ENTRIES, _FEWEST_FRAMES = 1 << 21, 32  # between two passes over the matrix
 _CACHED_SAMPLES, _CACHED_ENTRIES = 1 << 18, 1 << 14
 _SMALLER = "narrow the band or coarsen the resolution"
-_CLIPPED_TONE = 0.1  # of its samples; the level is then 0.03 dB low
+_CLIPPED_TONE = 0.1  # of its samples; the level is then under 0.02 dB low
 
 
 def block_length(samples: int, sample_rate: float, resolution: float | None) -> int:

@@ -282,6 +282,10 @@ def _by_frequency(
 
 def _numbered(positions: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first row of each place, and each row's place."""
+    repeats = np.flatnonzero((positions == positions[0]).all(1))
+    if len(repeats) > 1 and (positions[repeats[1] :] == positions[: -repeats[1]]).all():  # as most tables go
+        first, places = _numbered(positions[: repeats[1]])
+        return first, np.resize(places, len(positions))
     ranks = [_ranks(values) for values in positions.T]
     codes = _ranks(np.ravel_multi_index(ranks, [each.max() + 1 for each in ranks]))
     first = np.full(codes.max() + 1, len(codes))
