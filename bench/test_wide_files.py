@@ -158,7 +158,7 @@ def test_reading_a_recording(name, folder, speedup):
 
 
 @pytest.mark.parametrize(("name", "lines"), [("table.csv", 50), ("table.csv", 5000), ("table.xlsx", 50)])
-@pytest.mark.benchmark(max_time=0.3)
+@pytest.mark.benchmark(max_time=3)  # as long as the baseline gets
 def test_reading_a_table(name, lines, folder, speedup):
     rng, path = np.random.default_rng(0), folder / name
     table = pandas.DataFrame(np.tile(rng.random((64, 3)), (lines, 1)), columns=list("xyz"))

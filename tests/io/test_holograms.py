@@ -60,16 +60,19 @@ def test_tables(name, tmp_path):
     ("change", "message"),
     [
         (lambda text: text, None),
+        (lambda text: '\ufeff"Pumpe \r\n' + text.replace("\n", "\r\n"), None),
         (lambda text: text.replace(",", ";").replace(".", ","), None),
         (lambda text: text.replace("\n", "\n\n", 9), None),
         (lambda text: text.replace(",", ";").replace(".", ",", 1), "one decimal mark"),
         (lambda text: text.replace(".", ","), "line 2 has more cells"),
         (lambda text: text + "0,0,0,inf,1,1", "line 1202 has 'inf'"),
+        (lambda text: text + "0,0,0,1,1,1,5", "line 1202 has more cells"),
         (lambda text: text + "0,0,0,1", "line 1202 has ''"),
         (lambda text: text + text.splitlines()[5], "line 1202 repeats"),
     ],
 )
-def test_a_long_table_in_any_order(change, message, tmp_path):
+def test_a_long_table_in_any_order(change, message, tmp_path, monkeypatch):
+    monkeypatch.setattr("wavelens.io.formats.tables._ROWS", 100)
     rng = np.random.default_rng(0)
     pressure, (line, microphone) = (
         rng.standard_normal((400, 3, 2)) @ [1, 1j],

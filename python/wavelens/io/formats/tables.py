@@ -40,6 +40,7 @@ _FREQUENCY = re.compile(r"(?:p\w*\W+|p\w*_)?(\d+(?:[.,]\d+)?)\s*(k?hz)", re.I)
 _NO_HEADER = "no row names the columns x, y and z; add such a header, and save text as UTF-8"
 _MOST_TITLE_LINES, _LONGEST_HEADING = 1000, 100
 _TEXT_GROWTH = 15  # a cell as a Python string, over its bytes in the file
+_ROWS = 16_000  # parsed at a time, which keeps the parser's buffers in the cache
 _WORTH_PANDAS = 50_000  # bytes
 
 
@@ -51,13 +52,12 @@ class _Column(NamedTuple):
 
 def read_csv(path: Path) -> Variables:
     require_room(_TEXT_GROWTH * (size := path.stat().st_size), "the table")
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         header, separator, number = _find_header(file)
         start, rows = file.tell(), partial(csv.reader, delimiter=separator, skipinitialspace=True)
         if labelled := _with_units(header, next(rows([file.readline()]), [])):
             header, start, number = labelled, file.tell(), number + 1
-        file.seek(start)
-        if size > _WORTH_PANDAS and (plain := _plain_table(header, file, separator, number)):
+        if size > _WORTH_PANDAS and (plain := _plain_table(header, path, separator, number)):
             return plain
         file.seek(start)
         return _any_table(header, rows(file), number)
@@ -139,29 +139,38 @@ def _places(header: list[str]) -> dict[Any, _Column]:
     return places
 
 
-def _plain_table(header: list[str], file: TextIO, separator: str, header_line: int) -> Variables | None:
+def _plain_table(header: list[str], path: Path, separator: str, header_line: int) -> Variables | None:
     """Most long tables are full rows of real numbers, which pandas reads many times faster."""
-    places, start = _places(header), file.tell()
+    places, named = _places(header), _named(header)
     if any(column.kind is complex for column in places.values()):
         return None
     import pandas
 
-    decimal = "," if separator != "," and "," in file.read(_WORTH_PANDAS) else "."
-    file.seek(start)
+    with path.open(encoding="latin-1", newline="") as text:  # a character for each byte
+        start = sum(map(len, islice(text, header_line)))
+        decimal = "," if separator != "," and "," in text.read(_WORTH_PANDAS) else "."
     kinds: dict[int, type] = defaultdict(lambda: object, {column.place: float for column in places.values()})
     options: dict[str, Any] = {"header": None, "skip_blank_lines": False, "skipinitialspace": True}
-    options |= {"keep_default_na": False, "na_values": [""]}
+    options |= {"keep_default_na": False, "na_values": [""], "chunksize": _ROWS}
+    # One block, filled a piece at a time, so that the table is in memory only once.
+    most = (path.stat().st_size - start) // (2 * len(places)) + 1
+    table, lines, count = np.empty((len(places), most)), [], 0
     try:
-        frame = pandas.read_csv(file, sep=separator, decimal=decimal, dtype=kinds, **options)
+        with path.open("rb") as file:
+            file.seek(start)
+            for frame in pandas.read_csv(file, sep=separator, decimal=decimal, dtype=kinds, **options):
+                rows = frame.dropna(how="all") if frame[0].hasnans else frame
+                if rows.shape[1] < named or (rows.shape[1] > named and rows.iloc[:, named:].count().any()):
+                    return None
+                for values, column in zip(table[:, count : count + len(rows)], places.values(), strict=True):
+                    np.multiply(rows[column.place].to_numpy(), column.factor, out=values)
+                lines.append(header_line + 1 + rows.index.to_numpy())
+                count += len(rows)
     except ValueError:
         return None
-    frame, named = frame.dropna(how="all") if frame[0].hasnans else frame, _named(header)
-    if frame.empty or frame.shape[1] < named or frame.iloc[:, named:].count().any():
+    if not count or not np.isfinite(table[:, :count]).all():
         return None
-    columns = {key: frame[column.place].to_numpy() * column.factor for key, column in places.items()}
-    if not all(np.isfinite(values).all() for values in columns.values()):
-        return None
-    return _arranged(columns, header_line + 1 + frame.index.to_numpy())
+    return _arranged(dict(zip(places, table[:, :count], strict=True)), np.concatenate(lines))
 
 
 def _any_table(header: list[str], rows: Iterable[list[str]], header_line: int) -> Variables:
@@ -294,6 +303,6 @@ def _numbered(positions: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.int
 
 
 def _ranks(values: NDArray[Any]) -> NDArray[np.intp]:
-    """The inverse of `np.unique`, several times faster where few values differ."""
-    ordered = np.sort(values)
-    return np.searchsorted(ordered[np.r_[True, ordered[1:] != ordered[:-1]]], values)
+    """The inverse of `np.unique`, several times faster where values come in runs."""
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+    return np.repeat(np.unique(values[starts], return_inverse=True)[1], np.diff(starts, append=len(values)))
