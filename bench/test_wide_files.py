@@ -201,7 +201,7 @@ def plain_matrix(samples):
 
 
 @pytest.mark.parametrize(("duration", "channels"), [(1, 64), (10, 64), (100, 6), (2, 200)])
-@pytest.mark.benchmark(min_rounds=2, max_time=0.3)
+@pytest.mark.benchmark(min_rounds=5, max_time=0.3)
 def test_partial_fields(duration, channels, speedup):
     recording = sound(duration, channels)
     groups = recording.cross_spectra(segment=(0, 1)).lines.groups(True)
@@ -213,7 +213,7 @@ def test_partial_fields(duration, channels, speedup):
     speedup(f"partial fields, {duration} s of {channels} channels", recording.partial_fields, plain, 1)
 
 
-@pytest.mark.benchmark(min_rounds=2, max_time=0.3)
+@pytest.mark.benchmark(min_rounds=5, max_time=0.3)
 def test_patches(speedup):
     heard = sound(2, 67)
     patches = [
@@ -236,7 +236,7 @@ def plate(side, frames=200):
     ).field
 
 
-@pytest.mark.benchmark(min_rounds=2, max_time=0.3)
+@pytest.mark.benchmark(min_rounds=5, max_time=0.3)
 def test_dispersion(speedup):
     field = plate(100, 1000)
     bands = wl.dispersion(field, 8).bands
