@@ -12,7 +12,7 @@ constexpr double kRelaxation = 1.8;
 // iterations needed barely change within a factor of 1.5 of these.
 constexpr double kStiffness[2][2] = {{0.25, 0.8}, {0.45, 1.6}};
 constexpr double kMultiple = 0.8;
-constexpr Index kFirstCheck = 3;
+constexpr Index kFirstCheck = 4;
 constexpr double kCheckRatio = 1.145;  // three checks span a third of the iterations
 constexpr Index kLastTuning = 1000;    // ADMM converges only once ρ stays fixed
 
@@ -122,7 +122,6 @@ class Admm<Real>::Run {
   Report solve(const Stopping& stopping, Complex* strengths) {
     Report report;
     std::deque<Image<Real>> earlier;
-    std::vector<double> moves;
     Index next_check = kFirstCheck, next_tuning = 1;
     const int useful = static_cast<int>(std::min<Index>(threads_, std::ssize(parts_)));
     threads_ = 1;  // the others are the crew's from here on
@@ -140,11 +139,8 @@ class Admm<Real>::Run {
         next_check = static_cast<Index>(kCheckRatio * static_cast<double>(next_check)) + 1;
         earlier.push_back(q_);
         if (earlier.size() < 4) continue;
-        moves.push_back(distance(earlier.front()));
+        report.residual = distance(earlier.front());
         earlier.pop_front();
-        if (moves.size() < 4) continue;
-        const double decay = std::clamp(moves.back() / (moves.end()[-4] + 1e-300), 0.55, 0.85);
-        report.residual = moves.back() * decay / (1 - decay);
       }
     });
     // With the term ‖q‖₁, its part of z is the same image with true zeros.

@@ -16,8 +16,7 @@ class Admm {
   // `sparse` says whether R has the term ‖q‖₁.
   Admm(const Model& model, Index index, Index row_length, int order, bool sparse, int threads);
 
-  // The residual estimates the distance to the minimiser over ‖q‖. It is the rest of the geometric
-  // series in which q's moves fall, each taken over the last third of the iterations so far.
+  // The residual is how far q has moved in the last third of the iterations, over ‖q‖.
   Report solve(std::span<const Complex> pressure, double weight, const Stopping& stopping,
                Complex* strengths, int threads) const;
 

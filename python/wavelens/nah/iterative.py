@@ -13,7 +13,7 @@ from wavelens.nah.solution import Solution
 # The order of the differences in R (0 for none), and whether ‖q‖₁ is part of it.
 ITERATIVE = {"cs": (0, True), "tv": (1, False), "tgv": (2, False), "cs-tv": (1, True), "cs-tgv": (2, True)}
 # Each solver has its own residual. These end within 1 % of the minimiser.
-_TOLERANCES = {"working-set": 1e-6, "fista": 1e-4, "admm": 6e-3, "condat-vu": 1e-4}
+_TOLERANCES = {"working-set": 1e-6, "fista": 1e-4, "admm": 4e-3, "condat-vu": 1e-4}
 _PUBLISHED = ("fista", "condat-vu")
 
 
