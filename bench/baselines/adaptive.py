@@ -92,6 +92,11 @@ def pool(planes, first, last):
     return planes
 
 
+def local_mean(planes, level):
+    known = np.isfinite(planes)
+    return pool(np.where(known, planes, 0), 0, level) / pool(known.astype(float), 0, level)
+
+
 def regress(signal, noise, cross=None, local=None):
     """For matrices (terms, terms, pixels): coefficients, sensitivity, wobble, residual, the noise's residual.
 
@@ -138,6 +143,7 @@ def installed():
         project=lambda u, blocks, _: project(u, blocks),
         despike=lambda u, _: despike(u),
         pool=lambda planes, first, last, _: pool(planes, first, last),
+        local_mean=lambda planes, level, _: local_mean(planes, level),
         regress=regression,
     )
     grams = {"separable_gram": separable_gram, "stencil_gram": stencil_gram}

@@ -41,13 +41,29 @@ py::array despiked(const py::array& samples, int threads) {
   return out;
 }
 
-py::array pooled(const Input<double>& planes, Index first, Index last, int threads) {
+std::array<Index, 3> shape_of(const Input<double>& planes) {
   require(planes.ndim() == 4, "planes must have the axes (plane, z, y, x)");
-  const std::array<Index, 3> shape{planes.shape(1), planes.shape(2), planes.shape(3)};
-  const Index count = planes.shape(0);
-  auto out = empty<double>({count, shape[0], shape[1], shape[2]});
+  return {planes.shape(1), planes.shape(2), planes.shape(3)};
+}
+
+py::array_t<double> empty_like(const py::array& array) {
+  return empty<double>({array.shape(), array.shape() + array.ndim()});
+}
+
+py::array pooled(const Input<double>& planes, Index first, Index last, int threads) {
+  const auto shape = shape_of(planes);
+  auto out = empty_like(planes);
   double* data = out.mutable_data();
-  without_gil([&] { pool(planes.data(), count, shape, first, last, data, threads); });
+  without_gil([&] { pool(planes.data(), planes.shape(0), shape, first, last, data, threads); });
+  return out;
+}
+
+py::array averaged(const Input<double>& planes, Index level, int threads) {
+  const auto shape = shape_of(planes);
+  auto out = empty_like(planes), weights = empty_like(planes);
+  double *data = out.mutable_data(), *room = weights.mutable_data();
+  without_gil(
+      [&] { local_mean(planes.data(), planes.shape(0), shape, level, data, room, threads); });
   return out;
 }
 
@@ -83,6 +99,7 @@ void bind_adaptive(py::module_& module) {
   module.def("project", projected);
   module.def("despike", despiked);
   module.def("pool", pooled);
+  module.def("local_mean", averaged);
   module.def("regress", regression);
 }
 

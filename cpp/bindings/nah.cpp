@@ -1,6 +1,7 @@
 #include "bindings/setup.hpp"
 #include "nah/faults.hpp"
 #include "nah/svd.hpp"
+#include "nah/tridiagonal.hpp"
 #include "nah/whitening.hpp"
 #include "support/parallel.hpp"
 
@@ -41,6 +42,17 @@ py::tuple svd(const Reals& receivers, const Reals& sources, const Reals& k, doub
   Complex* vector_data = vectors.mutable_data();
   without_gil([&] { left_svd(model, precise, value_data, vector_data, threads); });
   return py::make_tuple(values, vectors);
+}
+
+py::tuple tridiagonal(const Input<Complex>& a, int threads) {
+  require(a.ndim() == 2 && a.size() > 0, "the matrix must have rows and columns");
+  const Index rows = a.shape(0), columns = a.shape(1);
+  auto diagonal = empty<double>({rows}), beside = empty<double>({rows - 1});
+  auto scales = empty<Complex>({rows - 1}), reflectors = empty<Complex>({rows - 1, rows - 1});
+  const Tridiagonal out{diagonal.mutable_data(), beside.mutable_data(), scales.mutable_data(),
+                        reflectors.mutable_data()};
+  without_gil([&] { tridiagonalise(a.data(), rows, columns, out, threads); });
+  return py::make_tuple(diagonal, beside, scales, reflectors);
 }
 
 py::tuple neighbours(const Reals& points, const Reals& queries, Index rank) {
@@ -101,6 +113,7 @@ void bind_nah(py::module_& module) {
   module.def("green", green);
   module.def("radiate", field);
   module.def("svd", svd);
+  module.def("tridiagonalise", tridiagonal);
   module.def("nearest", neighbours);
   module.def("examine", examination);
   module.def("whiten", whitening);

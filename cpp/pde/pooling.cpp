@@ -22,26 +22,54 @@ void filter_runs(const double* in, double* out, Index size, Index length, Index 
   }
 }
 
+void pool_plane(const double* from, const std::array<Index, 3>& shape, Index first, Index last,
+                double* to, Buffer<double>& padded) {
+  const Index size = shape[0] * shape[1] * shape[2];
+  for (Index level = first; level < last; ++level) {
+    for (Index axis = 2, stride = 1; axis >= 0; stride *= shape[axis--]) {
+      if (shape[axis] == 1) continue;
+      filter_runs(from, to, size, stride * shape[axis], stride << level, padded);
+      from = to;
+    }
+  }
+  if (from != to) std::copy_n(from, size, to);
+}
+
+int useful(Index samples, int threads) { return samples < 1 << 14 ? 1 : threads; }
+
 }  // namespace
 
 void pool(const double* in, Index planes, const std::array<Index, 3>& shape, Index first,
           Index last, double* out, int threads) {
   require(0 <= first && last <= 24, "levels must lie between 0 and 24");
   const Index size = shape[0] * shape[1] * shape[2];
-  parallel_ranges(planes, 1, planes * size < 1 << 14 ? 1 : threads, [&](Index begin, Index end) {
+  parallel_ranges(planes, 1, useful(planes * size, threads), [&](Index begin, Index end) {
     Buffer<double> padded;
-    for (Index plane = begin; plane < end; ++plane) {
-      const double* from = in + plane * size;
-      double* to = out + plane * size;
-      for (Index level = first; level < last; ++level) {
-        for (Index axis = 2, stride = 1; axis >= 0; stride *= shape[axis--]) {
-          if (shape[axis] == 1) continue;
-          filter_runs(from, to, size, stride * shape[axis], stride << level, padded);
-          from = to;
-        }
+    for (Index i = begin; i < end; ++i)
+      pool_plane(in + i * size, shape, first, last, out + i * size, padded);
+  });
+}
+
+void local_mean(const double* in, Index planes, const std::array<Index, 3>& shape, Index level,
+                double* out, double* weights, int threads) {
+  require(level <= 24, "levels must lie between 0 and 24");
+  const Index size = shape[0] * shape[1] * shape[2];
+  threads = useful(2 * planes * size, threads);
+  parallel_ranges(2 * planes, 1, threads, [&](Index begin, Index end) {
+    Buffer<double> padded;
+    for (Index job = begin; job < end; ++job) {
+      const double* values = in + job / 2 * size;
+      double* to = (job % 2 ? weights : out) + job / 2 * size;
+      for (Index i = 0; i < size; i += kLanes) {
+        const Pack value = load_first(values + i, size - i);
+        store_first(to + i, keep_if(abs(value) < HUGE_VAL, job % 2 ? broadcast(1) : value),
+                    size - i);
       }
-      if (from != to) std::copy_n(from, size, to);
+      pool_plane(to, shape, 0, level, to, padded);
     }
+  });
+  parallel_ranges(planes * size, 1 << 10, threads, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) out[i] /= weights[i];
   });
 }
 

@@ -6,7 +6,7 @@ import pytest
 import wavelens as wl
 from baselines import adaptive
 from wavelens import _core
-from wavelens.pde.adaptive.pooling import pool
+from wavelens.pde.adaptive.pooling import local_mean, pool
 
 pytestmark = pytest.mark.usefixtures("level", "threads")
 
@@ -47,6 +47,13 @@ def test_despike_mends_single_samples_and_nothing_else():
 def test_pool(shape, first, last):
     planes = np.random.default_rng(1).standard_normal(shape)
     np.testing.assert_allclose(pool(planes, last, first), adaptive.pool(planes, first, last), atol=1e-14)
+
+
+def test_local_mean():
+    planes = np.random.default_rng(1).standard_normal((3, 67, 71))
+    planes[0, :30], planes[1, 5, 5] = np.nan, np.inf
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_allclose(local_mean(planes, 2), adaptive.local_mean(planes, 2), atol=1e-13)
 
 
 @pytest.mark.parametrize("terms", [2, 5])

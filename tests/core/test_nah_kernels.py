@@ -12,6 +12,7 @@ import wavelens as wl
 from baselines import nah
 from wavelens import _core
 from wavelens.nah.iterative import ITERATIVE
+from wavelens.nah.left_svd import LeftSvd
 from wavelens.nah.propagator import Propagator
 
 pytestmark = pytest.mark.usefixtures("level")
@@ -143,3 +144,14 @@ def test_nearest(count, rank):
     indices, distances = _core.kernels.nearest(points, queries, rank)
     np.testing.assert_array_equal(indices, cdist(queries, points).argsort(1)[:, rank])
     np.testing.assert_allclose(distances, np.sort(cdist(queries, points))[:, rank])
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (2, 2), (9, 3), (37, 600), (203, 211)])
+def test_left_svd_of_any_matrix(shape, threads):
+    rng = np.random.default_rng(0)
+    A, p = (rng.standard_normal((*size, 2)) @ [1, 1j] for size in (shape, shape[:1]))
+    A[len(A) // 2 :: 7] *= len(A) == 1
+    svd = LeftSvd(A)
+    np.testing.assert_allclose(svd.vectors @ svd.vectors.conj().T, np.eye(len(A)), atol=1e-12)
+    assert wl.metrics.rmse((svd.vectors.T * svd.values**2) @ svd.vectors.conj(), A @ A.conj().T) < 1e-12
+    np.testing.assert_allclose(svd.project(p), svd.vectors.conj() @ p, atol=1e-12)

@@ -1,6 +1,7 @@
 """Picks the extension for this processor, and keeps the thread count."""
 
 import os
+import threading
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ else:
 
 _threads: int | None = None
 _forked = False
+_this_thread = threading.local()
 
 
 def instruction_level() -> str:
@@ -37,7 +39,13 @@ def set_threads(count: int | None) -> None:
 
 def get_threads() -> int:
     """How many threads the core uses. It is always 1 in a forked child process."""
-    return 1 if _forked else min(_threads or _default_threads(), MAX_THREADS)
+    alone = _forked or hasattr(_this_thread, "alone")
+    return 1 if alone else min(_threads or _default_threads(), MAX_THREADS)
+
+
+def work_alone() -> None:
+    """From now on, calls from this Python thread use no others."""
+    _this_thread.alone = True
 
 
 def _default_threads() -> int:

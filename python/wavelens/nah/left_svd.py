@@ -1,9 +1,10 @@
-"""Singular values and left vectors of a matrix with many rows, from LAPACK's steps taken one by one."""
+"""Singular values and left vectors of a matrix with many rows."""
 
 from functools import cached_property
 
 import numpy as np
 
+from wavelens import _core
 from wavelens._arrays import Complexes
 
 _BLOCK = 64  # of the workspace; with less, LAPACK falls back to products of vectors
@@ -16,14 +17,11 @@ class LeftSvd:
     """
 
     def __init__(self, matrix: Complexes) -> None:
-        from scipy.linalg import blas, eigh_tridiagonal, lapack
+        from scipy.linalg import eigh_tridiagonal
 
-        # In C order this is the conjugate of AAᴴ, so what follows gives the conjugate of U.
-        outer = blas.zherk(1, matrix.T, trans=2, lower=1)
-        reflectors, diagonal, beside, self._scales, _ = lapack.zhetrd(
-            outer, lower=1, lwork=_BLOCK * len(outer), overwrite_a=1
-        )
-        self._reflectors = np.asfortranarray(reflectors[1:, :-1])
+        # These are for the conjugate of AAᴴ, so what follows gives the conjugate of U.
+        diagonal, beside, self._scales, reflectors = _core.kernels.tridiagonalise(matrix, _core.get_threads())
+        self._reflectors = reflectors.T
         squares, rotation = eigh_tridiagonal(diagonal, beside, check_finite=False)
         self.values, self._rotation = np.sqrt(np.maximum(squares[::-1], 0)), rotation[:, ::-1]
 

@@ -22,12 +22,14 @@ from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies
 from wavelens.nah.iterative import ITERATIVE, Iteration
 from wavelens.nah.layers import Layers
 from wavelens.nah.neural import NETWORKS
-from wavelens.nah.propagator import MANY_RECEIVERS, Floor, Propagator
+from wavelens.nah.propagator import Floor, Propagator
 from wavelens.nah.reliability import minor_fields
 from wavelens.nah.rig import check_geometry
 from wavelens.nah.solvers import LEARNED, METHODS, ON_ANY_SURFACE, Options, Solver, account_for_choice
 from wavelens.nah.sources import Sources
 from wavelens.nah.surface import Surface
+
+_BLAS_FROM = 400  # microphones
 
 
 class ConvergenceWarning(UserWarning):
@@ -107,7 +109,10 @@ def reconstruct(
         _checks.device(device),
     )
     _refuse_unused(options, G)
-    with one_blas_thread() if len(G.receivers) <= MANY_RECEIVERS else nullcontext():
+    # Only the smooth prior has products large enough to gain from BLAS's threads.
+    with (
+        nullcontext() if method in ("auto", "smooth") and len(G.receivers) > _BLAS_FROM else one_blas_thread()
+    ):
         faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
         good = np.ones(len(G.receivers), bool)
         good[list(faults)] = False

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from wavelens import _checks, _core
 from wavelens._arrays import Complexes, Reals
+from wavelens._core.sharing import side_by_side
 from wavelens.nah.air import DENSITY, SOUND_SPEED
 from wavelens.nah.left_svd import LeftSvd
 
 _WORTH_STORING = 6  # rows at one frequency
-MANY_RECEIVERS = 200  # from here on, LAPACK finds eigenvectors faster than the core
+MANY_RECEIVERS = 100  # from here on, LAPACK finds eigenvectors faster than Eigen
 
 
 Floor = tuple[str, float]  # the axis normal to a rigid plane, and the plane's place along it
@@ -115,13 +116,17 @@ class Propagator:
         """
         G, starts = self.distinct
         if not precise and MANY_RECEIVERS < len(G.receivers) <= len(G.sources):
-            each = [LeftSvd(G[i : i + 1].matrix()[0]) for i in range(len(G.wavenumbers))]
-            values, vectors = np.array([svd.values for svd in each]), np.array([svd.vectors for svd in each])
+            each = side_by_side(G._large_svd, range(len(G.wavenumbers)))
+            values, vectors = (np.array(part) for part in zip(*each, strict=True))
         else:
             values, vectors = _core.kernels.svd(*G.arguments, precise, _core.get_threads())
         if G is self or len(values) == 1:
             return values, vectors
         return values.repeat(np.diff(starts), 0), vectors.repeat(np.diff(starts), 0)
+
+    def _large_svd(self, row: int) -> tuple[Reals, Complexes]:
+        svd = LeftSvd(self[row : row + 1].matrix()[0])
+        return svd.values, svd.vectors
 
     def _sum_over_images(self, kernel: Callable[..., Complexes], *options: Any) -> Complexes:
         def of(sources: Reals) -> Complexes:

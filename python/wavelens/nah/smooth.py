@@ -1,13 +1,14 @@
 """The Gaussian prior with a correlation length: R(q) = qᴴK⁻¹q, where K = exp(−r²/2ℓ²)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wavelens._arrays import Complexes, Reals
+from wavelens._core.sharing import side_by_side
 from wavelens.nah.classical import Weighting
 from wavelens.nah.grid import Grid
 from wavelens.nah.left_svd import LeftSvd
@@ -26,17 +27,15 @@ class SmoothSolver:
         self.roots = cache(self._roots)
 
     def __call__(self, G: Propagator, pressure: Complexes, weighting: Weighting) -> Solution:
-        return Solution.gathered(self._rows(G, pressure, weighting), len(pressure))
+        def one_frequency(rows: NDArray[np.intp]) -> list[tuple[NDArray[np.intp], Solution]]:
+            matrix = G[rows[:1]].matrix().reshape(-1, *self.grid.shape)
+            priors = cache(lambda length: _Prior(matrix, *self.roots(length)))
+            return [
+                (row, self._solve(priors, G[row], pressure[row[0]], weighting[row])) for row in rows[:, None]
+            ]
 
-    def _rows(
-        self, G: Propagator, pressure: Complexes, weighting: Weighting
-    ) -> Iterator[tuple[NDArray[np.intp], Solution]]:
-        starts = G.distinct[1]
-        for first, last in pairwise(starts):  # rows of one frequency share the priors that they try
-            matrix = G[first : first + 1].matrix().reshape(-1, *self.grid.shape)
-            priors = cache(lambda length, matrix=matrix: _Prior(matrix, *self.roots(length)))
-            for row in np.arange(first, last)[:, np.newaxis]:
-                yield row, self._solve(priors, G[row], pressure[row[0]], weighting[row])
+        runs = np.split(np.arange(len(pressure)), G.distinct[1][1:-1])
+        return Solution.gathered(chain(*side_by_side(one_frequency, runs)), len(pressure))
 
     def _solve(
         self, priors: Callable[[float], "_Prior"], G: Propagator, p: Complexes, weighting: Weighting

@@ -93,10 +93,11 @@ def _log_misfits(local: Grams, pooled: Grams, models: Sequence[Model], level: in
     Coefficients come from a wide window, which spare terms cannot overfit. They are then judged pixel
     by pixel, so that a material that changes across the window is not held against them.
     """
-    sums, mains = [], []
-    for model in models:
-        fit, (signal, noise) = pooled.fit(model.terms, judge=local), local.energy(model.lead)
-        sound, spatial = np.isfinite(fit.residual), np.zeros_like(signal)
+    sums, mains = np.zeros((len(models), 5, *local.valid.shape)), []
+    clean = {term: np.subtract(*local.energy(term)) for term in local.terms}
+    for model, own in zip(models, sums, strict=True):
+        fit = pooled.fit(model.terms, judge=local)
+        sound, spatial = np.isfinite(fit.residual), np.zeros(local.valid.shape)
         for term, values in zip(model.terms[1:], fit.coefficients, strict=True):
             # Dispersion may have either sign, but a real material does not switch between them.
             sign = (
@@ -106,10 +107,13 @@ def _log_misfits(local: Grams, pooled: Grams, models: Sequence[Model], level: in
             )
             sound &= sign * values >= 0
             if term.space_order:
-                spatial += values**2 * np.subtract(*local.energy(term))
+                spatial += values**2 * clean[term]
         mains.append(fit.coefficients[model.terms.index(model.main) - 1])
-        sums.append(np.where(sound, [fit.residual, fit.noise, signal - noise, spatial, local.valid], 0))
-    totals = pool(np.concatenate(sums), level).reshape(len(models), -1, *local.valid.shape)
+        for plane, values in zip(
+            own, (fit.residual, fit.noise, clean[model.lead], spatial, local.valid), strict=True
+        ):
+            np.copyto(plane, values, where=sound)
+    totals = pool(sums.reshape(-1, *local.valid.shape), level).reshape(sums.shape)
     residual, noise, lead, spatial, share = np.moveaxis(totals, 1, 0)
     # In a narrow band u_tt + ω²u fits anything. An equation has to tie time to space.
     explained = np.minimum(lead, 2 * spatial)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -78,21 +79,21 @@ class Grams:
             planes = gram(sets)
             tables = np.stack([own, pairs[count:, count:], pairs[:count, count:]])
             # A ghost kernel leaves the noise multiplied by a checkerboard.
-            checkerboard = 1 - 2 * (sum(np.ix_(*map(np.arange, shape))) % 2)
-            for plane in tables[2].ravel():
-                planes[plane] *= checkerboard
+            checkerboard = reduce(np.multiply, np.ix_(*((-1.0) ** np.arange(size) for size in shape)))
+            for row in tables[2].T:
+                planes[row[0] : row[-1] + 1] *= checkerboard
         else:
             planes = np.concatenate([gram(sets[:1]), gram(sets[1:])])
             tables = np.stack([own, own + len(planes) // 2])
         valid = interior(shape, reaches)[kept] & np.isfinite(planes[own.diagonal()].sum(0))
-        np.copyto(planes, 0, where=~valid)
+        planes.reshape(len(planes), -1)[:, np.flatnonzero(~valid)] = 0
         return cls(terms, planes, tables, valid)
 
     def add(self, other: Self) -> Self:
         """The sum with those of other rows, in place."""
         np.add(self.planes, other.planes, out=self.planes)
         np.logical_and(self.valid, other.valid, out=self.valid)
-        np.copyto(self.planes, 0, where=~self.valid)
+        self.planes.reshape(len(self.planes), -1)[:, np.flatnonzero(~self.valid)] = 0
         return self
 
     def energy(self, term: Term) -> tuple[Reals, Reals]:

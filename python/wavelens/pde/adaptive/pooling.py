@@ -32,6 +32,4 @@ def level_for(width: float) -> int:
 
 def local_mean(values: Reals, level: int) -> Reals:
     """The mean of each plane's finite values around each pixel; NaN where there are none."""
-    known = np.isfinite(values)
-    total, weight = np.split(pool(np.concatenate([np.where(known, values, 0), known]), level), 2)
-    return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0)
+    return _core.kernels.local_mean(as_movie(values), level, _core.get_threads()).reshape(values.shape)

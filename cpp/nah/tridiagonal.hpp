@@ -1,0 +1,22 @@
+// The first and costliest step of a large eigenvalue problem. LAPACK's own passes over the matrix
+// twice for each reflection, and its Python wrapper holds the GIL.
+#pragma once
+
+#include <complex>
+
+#include "support/index.hpp"
+
+namespace wavelens::nah {
+
+// As LAPACK's zhetrd leaves them for a lower triangle. All but `diagonal` have rows − 1 entries,
+// and `reflectors` has that many squared, with one Householder vector after another.
+struct Tridiagonal {
+  double *diagonal, *beside;
+  std::complex<double>*scales, *reflectors;
+};
+
+// Reduces the conjugate of AAᴴ, for A (rows, columns).
+void tridiagonalise(const std::complex<double>* a, Index rows, Index columns,
+                    const Tridiagonal& out, int threads);
+
+}  // namespace wavelens::nah
