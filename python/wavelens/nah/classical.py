@@ -105,14 +105,18 @@ def _weight_for_points(spectrum: Spectrum, least_db: Reals, otherwise: Reals) ->
 def _left_by_points(G: Propagator, p: Complexes, images: Complexes) -> Reals:
     """The rms noise that each image's points leave when refitted; NaN if it is more than a few points."""
     left, microphones = np.full(len(p), np.nan), p.shape[1]
-    for row, image in enumerate(images):
-        active = np.flatnonzero(image != 0)
-        energy = (abs(image[active]) / (abs(image[active]).max(initial=0) or 1)) ** 2
-        active = active[energy > 3e-3]
-        if 0 < len(active) <= microphones / 2 and energy.sum() ** 2 <= microphones / 6 * (energy @ energy):
-            columns = replace(
-                G, wavenumbers=G.wavenumbers[row : row + 1], sources=G.sources[active]
-            ).matrix()[0]
-            residual = p[row] - columns @ np.linalg.lstsq(columns, p[row])[0]
-            left[row] = np.linalg.norm(residual) / np.sqrt(microphones - len(active))
+    rows, cells = np.nonzero(images != 0)
+    sizes, peaks = abs(images[rows, cells]), np.zeros(len(p))
+    np.maximum.at(peaks, rows, sizes)
+    energy = (sizes / peaks[rows]) ** 2
+    counts, total, squares = (np.bincount(rows, each, len(p)) for each in (energy > 3e-3, energy, energy**2))
+    few = (counts > 0) & (counts <= microphones / 2) & (total**2 <= microphones / 6 * squares)
+    points = np.split(cells[energy > 3e-3], counts.cumsum().astype(int))
+    for k, count in set(zip(G.wavenumbers[few], counts[few], strict=True)):
+        alike = np.flatnonzero(few & (G.wavenumbers == k) & (counts == count))
+        places = G.sources[np.concatenate([points[row] for row in alike])]
+        columns = replace(G[alike[:1]], sources=places).matrix().reshape(microphones, len(alike), -1)
+        # The last entry of R, for the columns with p beside them, is what they leave of it.
+        R = np.linalg.qr(np.dstack([columns.swapaxes(0, 1), p[alike]]), "r")
+        left[alike] = abs(R[:, -1, -1]) / np.sqrt(microphones - count)
     return left

@@ -15,7 +15,7 @@ from wavelens.nah.air import DENSITY, SOUND_SPEED
 from wavelens.nah.left_svd import LeftSvd
 
 _WORTH_STORING = 6  # rows at one frequency
-MANY_RECEIVERS = 100  # from here on, LAPACK finds eigenvectors faster than Eigen
+_MANY_RECEIVERS = 130  # from here on, LAPACK finds eigenvectors faster than Eigen
 
 
 Floor = tuple[str, float]  # the axis normal to a rigid plane, and the plane's place along it
@@ -115,7 +115,7 @@ class Propagator:
         is set.
         """
         G, starts = self.distinct
-        if not precise and MANY_RECEIVERS < len(G.receivers) <= len(G.sources):
+        if not precise and _MANY_RECEIVERS < len(G.receivers) <= len(G.sources):
             each = side_by_side(G._large_svd, range(len(G.wavenumbers)))
             values, vectors = (np.array(part) for part in zip(*each, strict=True))
         else:
