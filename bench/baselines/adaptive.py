@@ -17,10 +17,10 @@ FUNCTIONS = {"identity": lambda u: u, "half_square": lambda u: u * u / 2, "sine"
 def project(u, blocks):
     series, mapped = u.reshape(len(u), -1), {}
     images = np.empty((sum(len(block[3]) for block in blocks), series.shape[1]))
-    for start, function, taps, rows in blocks:
+    for start, function, taps, rows, places in blocks:
         if function not in mapped:
             mapped[function] = FUNCTIONS[function](series)
-        images[rows] = taps @ mapped[function][start : start + taps.shape[1]]
+        images[places] = taps[rows] @ mapped[function][start : start + taps.shape[1]]
     return images
 
 

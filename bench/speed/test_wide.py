@@ -149,7 +149,7 @@ LARGE = {
         for m in ("ln", "cs", "tv")
     },
     "`tv`, 256×10,000": partial(reconstructing, "tv", (16, 16), (100, 100)),
-    "`smooth`, 576×5041, 4 frequencies": partial(reconstructing, "smooth", (24, 24), (71, 71), 4),
+    "`smooth`, 576×5041, 12 frequencies": partial(reconstructing, "smooth", (24, 24), (71, 71), 12),
     "`prior-net`, 64×1681, 64 frequencies": partial(reconstructing, "prior-net", (8, 8), (41, 41), 64),
     "Intensity at 100,000 points": predicting,
 }

@@ -9,18 +9,20 @@ namespace {
 
 using namespace pde;
 
-// Each block is its first frame, its function, its taps (n, length) and the n images that it fills.
-py::array projected(
-    const py::array& samples,
-    const std::vector<std::tuple<Index, std::string, Input<double>, std::vector<Index>>>& blocks,
-    int threads) {
+// Each block is its first frame, its function, a table of taps, and the rows of that for
+// the images that it fills.
+py::array projected(const py::array& samples,
+                    const std::vector<std::tuple<Index, std::string, Input<double>,
+                                                 std::vector<Index>, std::vector<Index>>>& blocks,
+                    int threads) {
   const Movie movie = movie_of(samples);
   Index count = 0;
   std::vector<Projection> projections;
-  for (const auto& [start, function, taps, images] : blocks) {
-    require(taps.ndim() == 2 && taps.shape(0) == std::ssize(images),
-            "each image needs a row of taps");
-    projections.push_back({start, taps.shape(1), pointwise_of(function), taps.data(), images});
+  for (const auto& [start, function, taps, rows, images] : blocks) {
+    require(taps.ndim() == 2 && rows.size() == images.size(), "each image needs a row of taps");
+    for (const Index row : rows) require(0 <= row && row < taps.shape(0), "no such row");
+    projections.push_back(
+        {start, taps.shape(1), pointwise_of(function), taps.data(), rows, images});
     count += std::ssize(images);
   }
   for (const Projection& projection : projections) {

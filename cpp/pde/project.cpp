@@ -5,14 +5,14 @@
 namespace wavelens::pde {
 namespace {
 
-constexpr Index kStrip = 64;                           // pixels that are read together
+constexpr Index kStrip = 128;                          // pixels that are read together
 constexpr Index kPitch = kStrip + 8;                   // spreads the frames over the cache's sets
-constexpr Index kFrames = 256;                         // of a strip, held at once
+constexpr Index kFrames = 128;                         // of a strip, held at once
 constexpr Index kTogether = kPackBytes == 64 ? 6 : 2;  // images whose sums fit in the registers
 
-// sums[k·kStrip + i] += Σ_t taps[k·length + t]·samples[t·kPitch + i], for one group of pixels.
+// sums[k·kStrip + i] += Σ_t taps[k][t]·samples[t·kPitch + i], for one group of pixels.
 template <Index count>
-void add_sums(const double* samples, Index frames, const double* taps, Index length, double* sums) {
+void add_sums(const double* samples, Index frames, const double* const* taps, double* sums) {
   Pack total[count][kGroupPacks];
 #pragma GCC unroll 24
   for (Index n = 0; n < count * kGroupPacks; ++n) {
@@ -25,7 +25,7 @@ void add_sums(const double* samples, Index frames, const double* taps, Index len
       u[i] = load_once<Pack>(samples + t * kPitch + i * kLanes);
 #pragma GCC unroll 6
     for (Index k = 0; k < count; ++k) {
-      for (Index i = 0; i < kGroupPacks; ++i) total[k][i] += taps[k * length + t] * u[i];
+      for (Index i = 0; i < kGroupPacks; ++i) total[k][i] += taps[k][t] * u[i];
     }
   }
 #pragma GCC unroll 24
@@ -45,8 +45,10 @@ void add_projection(const Projection& projection, const double* samples, Index f
                        : count == 3       ? add_sums<3>
                        : count == 2       ? add_sums<2>
                                           : add_sums<1>;
-      add(samples + i, frames, projection.taps + k * projection.length + first, projection.length,
-          sums + k * kStrip + i);
+      const double* taps[kTogether + 1];
+      for (Index j = 0; j < count; ++j)
+        taps[j] = projection.taps + projection.rows[k + j] * projection.length + first;
+      add(samples + i, frames, taps, sums + k * kStrip + i);
       k += count;
     }
   }

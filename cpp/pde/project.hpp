@@ -7,14 +7,14 @@
 
 namespace wavelens::pde {
 
-// Test functions that share a stretch of frames: taps[k·length + t] weighs function(frame start +
-// t) into the image images[k].
+// Test functions that share a stretch of frames: taps[rows[k]·length + t] weighs function(frame
+// start + t) into the image images[k].
 struct Projection {
   Index start;
   Index length;
   Pointwise function;
   const double* taps;
-  std::vector<Index> images;
+  std::vector<Index> rows, images;
 };
 
 // Writes out[image·pixels + pixel]. Neighbours in the list with the same frames share one read.

@@ -8,6 +8,10 @@
 #include <exception>
 #include <vector>
 
+#ifndef _OPENMP
+#include <future>
+#endif
+
 #include "support/index.hpp"
 
 namespace wavelens {
@@ -56,17 +60,25 @@ void parallel_for(Index count, int threads, Body&& body) {
   std::atomic_flag failed;
   std::atomic<Index> next = team;
   Attendance attendance(team);
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(team) schedule(static)
-#endif
-  for (int member = 0; member < team; ++member) {
+  const auto take_part = [&](int member) {
     attendance.arrive(member);
     try {
       for (Index i = member; i < count; i = next++) body(i);
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
     }
+  };
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(team) schedule(static)
+  for (int member = 0; member < team; ++member) take_part(member);
+#else
+  std::vector<std::future<void> > others;
+  for (int member = 1; member < team; ++member) {
+    others.push_back(std::async(std::launch::async, take_part, member));
   }
+  take_part(0);
+  for (auto& other : others) other.wait();
+#endif
   if (failure) std::rethrow_exception(failure);
 }
 

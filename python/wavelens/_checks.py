@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wavelens import _memory
+
 _Kind = TypeVar("_Kind")
 
 
@@ -31,6 +33,9 @@ def numbers(name: str, value: ArrayLike, *, complex_allowed: bool = False) -> ND
 def finite(name: str, value: ArrayLike, *, complex_allowed: bool = False) -> NDArray[Any]:
     """A double-precision copy of `value`, which must hold no NaN or infinity."""
     array = numbers(name, value, complex_allowed=complex_allowed)
+    _memory.require(
+        array.size * (18 if complex_allowed else 10), f"{name} of shape {array.shape}", "use less at a time"
+    )
     array = np.array(array, dtype=complex if complex_allowed else float, order="C")
     if not np.isfinite(array).all():
         where = np.argwhere(~np.isfinite(array))[0].tolist()

@@ -24,7 +24,13 @@ def test_project(dtype):
     images, blocks = iter(rng.permutation(25)), []
     for start, length, name, count in layout:
         blocks.append(
-            (start, name, rng.standard_normal((count, length)), [next(images) for _ in range(count)])
+            (
+                start,
+                name,
+                rng.standard_normal((9, length)),
+                rng.integers(9, size=count),
+                [next(images) for _ in range(count)],
+            )
         )
     found = _core.kernels.project(u, blocks, wl.get_threads())
     np.testing.assert_allclose(found, adaptive.project(u.astype(float), blocks), atol=1e-10)

@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 from wavelens import _checks
 from wavelens.nah import Grid
 from wavelens.nah.air import SOUND_SPEED
+from wavelens.nah.geometry import check_geometry
 from wavelens.nah.neural import NETWORKS, network_rig
-from wavelens.nah.rig import Rig, check_geometry
+from wavelens.nah.rig import Rig
 
 _MOST_PATHS = 10_000_000
 

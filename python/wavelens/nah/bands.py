@@ -155,13 +155,18 @@ class Bands:
         return as_html(self, self.summary())
 
     def summary(self, regions: Mapping[str, Region] | None = None) -> str:
-        """A table of levels in dB re 1 pW, with a column for each region, the loudest first."""
+        """A table of levels in dB re 1 pW, with a column for each region, the loudest first.
+
+        "inward" marks a region that takes back more than it sends out.
+        """
         columns = [("total", self.power), *self.region_powers(regions or {}).items()]
 
         def line(first: str, powers: list[Any], note: str = "") -> str:
             cells = [
-                f"{level:>{max(len(name), 6)}.1f}"
-                for (name, _), level in zip(columns, decibels(np.array(powers)), strict=True)
+                ("inward" if power < 0 else f"{decibels(power):.1f}" if power > 0 else "-").rjust(
+                    max(len(name), 6)
+                )
+                for (name, _), power in zip(columns, powers, strict=True)
             ]
             return "  ".join([f"{first:>8}", *cells, note]).rstrip()
 

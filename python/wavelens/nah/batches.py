@@ -5,16 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens import _core
+from wavelens import _core, _memory
 from wavelens._arrays import Complexes
 from wavelens._progress import counted
 from wavelens.nah.classical import SPECTRAL
 from wavelens.nah.iterative import ITERATIVE
+from wavelens.nah.memory import bytes_for_one_frequency, require_memory
 from wavelens.nah.solution import Solution
 from wavelens.nah.solvers import Solver
 
 _ENTRIES = 1 << 21  # of singular vectors, evidence tables, images and any stored G, held at once
 _SLOW_ENTRIES = 36 * 64**2  # of methods slow enough to want to see progress
+_PLENTY = 2e8  # bytes
 _MANY_ALIKE = 16  # rows of one frequency, which then get batches of their own
 
 
@@ -34,7 +36,7 @@ def in_batches(solver: Solver, readings: Complexes) -> tuple[Solution, NDArray[n
 
 
 def _cut(solver: Solver) -> Iterator[NDArray[np.intp]]:
-    G, method, threads = solver.G, solver.options.method, _core.get_threads()
+    G, method, threads = solver.G, solver.choice[0], _core.get_threads()
     microphones, sources = len(G.receivers), len(G.sources)
     entries = microphones * (microphones + 256 + (0 if G.is_plain else sources)) + sources
     mixed = max(_ENTRIES // entries, 2 * threads if G.is_plain else 1)
@@ -42,6 +44,9 @@ def _cut(solver: Solver) -> Iterator[NDArray[np.intp]]:
     if method not in (*SPECTRAL, *ITERATIVE):
         gpu_gain = 1 if solver.options.device == "cpu" else 16
         mixed = alike = min(mixed, max(_SLOW_ENTRIES // microphones**2, threads) * gpu_gain)
+    require_memory(method, len(G.wavenumbers), microphones, solver.grid)
+    if (each := bytes_for_one_frequency(method, microphones, solver.grid)) * threads > _PLENTY:
+        mixed = min(mixed, max(int(_memory.available() / 2 / each), 1))  # each thread takes a frequency
 
     order = np.argsort(G.wavenumbers, kind="stable")
     groups = [(order, mixed)]

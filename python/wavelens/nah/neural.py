@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wavelens import _memory
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah import points
 from wavelens.nah.grid import Grid
@@ -14,7 +15,8 @@ from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import Spectrum
 
 NETWORKS = ("prior-net", "vn")
-_MOST_CELLS, _MOST_PATHS = 250_000, 50_000_000  # one frequency then takes about 1.5 GB
+_MOST_CELLS, _MOST_PATHS = 250_000, 50_000_000
+_BYTES_A_CELL, _BYTES_A_PATH = 3000, 28
 # The network's own error holds for sources like those that it knows. Others differ from its image in
 # detail that the array cannot see, by about this share of the local strength.
 _UNSEEN = 0.1
@@ -49,6 +51,12 @@ class NetworkSolver:
         from wavelens.learned.inference import Runner
 
         self.rig, self.working = rig, network_rig(rig, name)
+        cells, microphones = len(self.working.grid.x) * len(self.working.grid.y), len(rig.positions)
+        _memory.require(
+            cells * (_BYTES_A_CELL + _BYTES_A_PATH * microphones),
+            f"{name!r} on {cells:,} cells",
+            "use a smaller grid, or 'ln'",
+        )
         self.run = Runner(name, self.working, weights, device)
 
     def __call__(self, G: Propagator, pressure: Complexes, snr_db: Reals | None) -> Solution:

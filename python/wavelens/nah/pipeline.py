@@ -17,14 +17,15 @@ from wavelens.nah.air import air
 from wavelens.nah.batches import in_batches
 from wavelens.nah.classical import CRITERIA, Weighting
 from wavelens.nah.faults import find_faults
+from wavelens.nah.geometry import check_geometry, check_lengths
 from wavelens.nah.grid import Grid
 from wavelens.nah.hologram import Hologram, Measurement, describe_frequencies
 from wavelens.nah.iterative import ITERATIVE, Iteration
 from wavelens.nah.layers import Layers
+from wavelens.nah.memory import require_memory
 from wavelens.nah.neural import NETWORKS
 from wavelens.nah.propagator import Floor, Propagator
 from wavelens.nah.reliability import minor_fields
-from wavelens.nah.rig import check_geometry
 from wavelens.nah.solvers import LEARNED, METHODS, ON_ANY_SURFACE, Options, Solver, account_for_choice
 from wavelens.nah.sources import Sources
 from wavelens.nah.surface import Surface
@@ -94,6 +95,9 @@ def reconstruct(
         hologram = hologram.partial_fields()
     hologram = _checks.instance("hologram", hologram, Hologram)
     grid = _source_points(grid, hologram, method)
+    frequencies = np.ravel(hologram.frequency)
+    check_lengths(hologram.positions, grid, sound_speed / frequencies)
+    require_memory("ln" if method == "auto" else method, len(frequencies), len(hologram.positions), grid)
     G = Propagator.of(hologram.positions, grid.points, hologram.frequency, sound_speed, density)
     G = replace(G, probes=hologram.normals, floor=_floor(floor, G))
     readings = hologram.readings(G.impedance)
@@ -123,10 +127,10 @@ def reconstruct(
     if solution.length is not None:
         parameters["correlation_length"] = solution.length.tolist()
     if method == "auto":
-        method, account = account_for_choice(methods, reasons, np.ravel(hologram.frequency))
+        method, account = account_for_choice(methods, reasons, frequencies)
         parameters |= account
     if not np.all(solution.converged):
-        where = describe_frequencies(np.ravel(hologram.frequency)[~np.asarray(solution.converged)])
+        where = describe_frequencies(frequencies[~np.asarray(solution.converged)])
         warnings.warn(
             f"{method} did not converge at {where}; raise max_iterations", ConvergenceWarning, stacklevel=2
         )

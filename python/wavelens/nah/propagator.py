@@ -1,5 +1,6 @@
 """The free-field model p = Gq, with G = jωρ·exp(−jkr)/(4πr) and q in m³/s."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wavelens import _checks, _core
+from wavelens import _checks, _core, _memory
 from wavelens._arrays import Complexes, Reals
 from wavelens._core.sharing import side_by_side
 from wavelens.nah.air import DENSITY, SOUND_SPEED
@@ -173,6 +174,8 @@ def green_matrix(
     frequencies = _checks.positives("frequency", frequency, "Hz")
     origins = _checks.points("sources", sources).reshape(-1, 3)
     G = Propagator.of(_checks.points("receivers", receivers), origins, frequencies, sound_speed, density)
+    shape = frequencies.size, len(G.receivers), len(origins)
+    _memory.require(16 * math.prod(shape), f"a Green's matrix of shape {shape}", "build it in parts")
     normals = None if normal is None else np.broadcast_to(_checks.points("normal", normal), G.receivers.shape)
     if len(origins) and (shared := _core.kernels.nearest(origins, G.receivers, 0)[1] == 0).any():
         place = tuple(G.receivers[shared][0].tolist())

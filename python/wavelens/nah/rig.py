@@ -1,6 +1,5 @@
 """An array over a grid, described by the lengths that decide what can be resolved."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,10 +8,6 @@ from numpy.typing import NDArray
 
 from wavelens._arrays import Reals
 from wavelens.nah.grid import Grid
-from wavelens.nah.surface import Surface
-
-MOST_MICROPHONES = 10_000
-MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +63,3 @@ def spacing_of(positions: Reals) -> float:
     # Pick's theorem: count = area/d² + perimeter/(2d) + 1.
     area, perimeter, others = hull.volume, hull.area, len(positions) - 1
     return float(perimeter / 2 + np.sqrt(perimeter**2 / 4 + 4 * area * others)) / (2 * others)
-
-
-def check_geometry(positions: Reals, sources: Grid | Surface) -> None:
-    microphones, cells = len(positions), math.prod(sources.shape)
-    if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
-        raise ValueError(
-            f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
-            f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
-        )
-    if isinstance(sources, Surface):
-        if (touching := np.flatnonzero(sources.touches(positions))).size:
-            raise ValueError(
-                f"microphone {touching[0]} lies on a source; move the sources behind the surface"
-            )
-    elif (touching := np.flatnonzero(sources.on_plane(positions))).size:
-        raise ValueError(
-            f"microphone {touching[0]} lies on the source plane, z = {sources.z:g} m; "
-            "give the microphones their stand-off, or move the grid with z="
-        )

@@ -54,7 +54,7 @@ class Solver:
     ) -> tuple[Solution, NDArray[np.str_], NDArray[np.str_]]:
         """For the frequencies `rows`: the solution, the method behind each row, and why "auto" took it."""
         weighting, G, p = self.options.weighting[rows], self.G[rows], readings[:, self.good]
-        method, reason = self._choice if self.options.method == "auto" else (self.options.method, "")
+        method, reason = self.choice
         methods, reasons = np.full(len(rows), method), np.full(len(rows), reason)
         if method == "vn" and not self.good.all():  # it needs a full array, so least norm fills the gaps
             filled = self.whole[rows].radiate(self._solve("ln", G, p, weighting).strengths)
@@ -87,9 +87,11 @@ class Solver:
         return solve_iterative(G, p, method, weight, self.grid.shape[-1], self.options.iteration)
 
     @cached_property
-    def _choice(self) -> tuple[str, str]:
-        """What "auto" takes on this rig, and why."""
+    def choice(self) -> tuple[str, str]:
+        """The method for this rig, and for "auto" why."""
         weighting = self.options.weighting
+        if self.options.method != "auto":
+            return self.options.method, ""
         if isinstance(self.grid, Surface):
             return "ln", "the sources are not on a grid"
         if weighting.weight is not None or weighting.criterion != "evidence":

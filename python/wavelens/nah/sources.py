@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wavelens import _checks
+from wavelens import _checks, _memory
 from wavelens._arrays import Complexes, Flags, Reals
 from wavelens._regions import Region
 from wavelens._result import Result, finite_or_none
@@ -25,6 +25,9 @@ from wavelens.nah.surface import Surface
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_BYTES_A_VALUE = 200  # of the field, with its gradient and what is made of them
+_POOR_FIT = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -204,6 +207,12 @@ class Sources(Result):
 
     def _propagator(self, points: ArrayLike) -> tuple[Propagator, tuple[int, ...]]:
         xyz = _checks.points("points", points)
+        count = xyz.size // 3 * np.size(self.frequency)
+        _memory.require(
+            _BYTES_A_VALUE * count,
+            f"the field at {count:,} points and frequencies",
+            "ask for fewer at a time",
+        )
         if (among := self.grid.touches(xyz)).any():
             raise ValueError(
                 f"points has {xyz[among][0].tolist()}, which lies among the sources, where their field is "
@@ -258,15 +267,24 @@ class Sources(Result):
         lines = [
             f"{self.method} at {describe_frequencies(self.frequency)}",
             f"  sound power: {np.sum(self.power):.4g} W, {decibels(np.sum(self.power)):.1f} dB re 1 pW",
-            f"  misfit at the microphones: {np.median(self.misfit):.1%}",
+            f"  misfit at the microphones: {(misfit := np.median(self.misfit)):.1%}"
+            + (
+                "; unless that is noise, check their order, their places and the grid"
+                * bool(misfit > _POOR_FIT)
+            ),
         ]
         if np.isfinite(peak := abs(self.velocity).max()):
             lines.insert(2, f"  peak velocity: {peak:.4g} m/s")
         lines += [f"  left out microphone {index}: {fault}" for index, fault in self.faulty.items()]
-        beyond = np.ravel(self.frequency)[~self.support.holds(np.ravel(self.frequency))]
-        lines.append(
-            f"  {self.support}" + (f"; outside that: {describe_frequencies(beyond)}" if beyond.size else "")
-        )
+        frequency = np.ravel(self.frequency)
+        beyond = {"below": frequency < self.support.lowest}
+        beyond["above"] = ~beyond["below"] & (frequency > self.support.highest)
+        notes = [
+            f"{side} that: {describe_frequencies(frequency[rows])}"
+            for side, rows in beyond.items()
+            if rows.any()
+        ]
+        lines.append("; ".join([f"  {self.support}", *notes]))
         if "reason" in self.parameters:
             lines.insert(1, f"  chosen because {self.reason}")
         if np.any(self.iterations):

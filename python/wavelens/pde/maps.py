@@ -143,12 +143,7 @@ class Maps(Result):
             "density": density,
             "poisson_ratio": poisson_ratio,
         }
-        constants = plates.constants(material, **given)
-        return (
-            constants.youngs_modulus
-            * self.thickness(material, **given) ** 3
-            / (12 * (1 - constants.poisson_ratio**2))
-        )
+        return plates.constants(material, **given).stiffness(self.thickness(material, **given))
 
     def with_material(self, material: str) -> "Maps":
         """The same maps, whose picture and saved file also have the thickness and the bending stiffness."""

@@ -18,6 +18,7 @@ from wavelens.pde.selection import (
     Selection,
     centre_frequency,
     interior,
+    require_memory,
     require_samples,
     still_pixels,
     typical_series,
@@ -67,6 +68,11 @@ def identify_published(
         selection.band,
         field.dt,
         field.steps,
+    )
+
+    copied = 8 * bool(band) + u.dtype.itemsize * (not trusted.all()) if isinstance(u, np.ndarray) else 0
+    require_memory(
+        trusted.size * (4 * len(terms) * (len(terms) + 9) + 100) + copied * u.size, u.shape, method
     )
 
     def prepared(samples: NDArray[Any]) -> NDArray[Any]:

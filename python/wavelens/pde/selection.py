@@ -1,5 +1,6 @@
 """The part of a wavefield that a call works on: its region, its time gate and its band."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens import _checks
+from wavelens import _checks, _memory
 from wavelens._arrays import Flags
 from wavelens._regions import Interval, Region, region_mask, within
 from wavelens.pde.tiles import Movie, series_at
 from wavelens.pde.wavefield import Wavefield
+
+_BYTES_OF_MAPS = 250  # for each pixel
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Selection:
             raise ValueError(
                 f"field must be a Wavefield, got {type(field).__name__}; use Wavefield(u, axes, dt=, dx=)"
             )
+        shape = field.u.shape[1:]
+        _memory.require(
+            _BYTES_OF_MAPS * math.prod(shape), f"maps of shape {shape}", "pass a part of the scan"
+        )
         inside = region_mask(field.coordinates, region)
         # A box only limits the work, but a mask often hides a hole, a clamp or a transducer.
         trusted = np.ones_like(inside) if isinstance(region, Mapping) else inside
@@ -67,6 +74,12 @@ def require_samples(
             raise ValueError(
                 f"too few samples along {axis}: method={method!r} needs {least}, got {size}{remedy}"
             )
+
+
+def require_memory(size: float, shape: Sequence[int], method: str) -> None:
+    _memory.require(
+        size, f"method={method!r} on {'×'.join(map(str, shape))} samples", "map one region at a time"
+    )
 
 
 def recorded_limits(**limits: Interval | None) -> dict[str, list[float]]:

@@ -116,6 +116,9 @@ def map_tiles(
 def series_at(u: Movie, places: NDArray[np.intp]) -> NDArray[Any]:
     """The time series (..., frames) of the pixels at `places` (..., axes)."""
     if isinstance(u, np.ndarray):
+        if u.flags.c_contiguous:  # frame by frame, as it lies in memory
+            flat = np.ravel_multi_index(tuple(np.moveaxis(places, -1, 0)), u.shape[1:])
+            return np.moveaxis(u.reshape(len(u), -1).take(flat, 1), 0, -1)
         return np.moveaxis(u, 0, -1)[tuple(np.moveaxis(places, -1, 0))]
 
     def within(box: Box) -> NDArray[np.bool_]:

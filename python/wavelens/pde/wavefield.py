@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wavelens import _checks
+from wavelens import _checks, _memory
 from wavelens._result import Plottable
 from wavelens.pde.tiles import Deferred, Movie, is_lazy
 
@@ -62,7 +62,7 @@ class Wavefield(Plottable):
         if isinstance(samples, Deferred):
             samples = replace(samples, dtype=kind)
         else:
-            samples = Deferred.of(samples, kind) if is_lazy(samples) else samples.astype(kind, copy=False)
+            samples = Deferred.of(samples, kind) if is_lazy(samples) else _converted(samples, kind)
         self._fill(samples, axes, "t", (dz, dy, dx), _checks.positive("dt", dt, "seconds"), None, origin)
 
     @classmethod
@@ -85,7 +85,7 @@ class Wavefield(Plottable):
             >>> Wavefield.harmonic(np.ones((20, 30), complex), axes="yx", frequency=150e3, dx=1e-3).u.shape
             (1, 20, 30)
         """
-        amplitudes = _checks.numbers("u", u, complex_allowed=True).astype(complex, copy=False)
+        amplitudes = _converted(_checks.numbers("u", u, complex_allowed=True), np.dtype(complex))
         frequencies = _checks.positives("frequency", frequency, "Hz").ravel()
         field = object.__new__(cls)
         field._fill(amplitudes, axes, "f", (dz, dy, dx), np.nan, frequencies, origin)
@@ -163,6 +163,12 @@ class Wavefield(Plottable):
 
     def __repr__(self) -> str:
         return f"<Wavefield {self.axes} {'×'.join(map(str, self.u.shape))}, {self.u.dtype}>"
+
+
+def _converted(u: NDArray[Any], kind: np.dtype[Any]) -> NDArray[Any]:
+    if u.dtype != kind:
+        _memory.require(u.size * kind.itemsize, f"u of shape {u.shape} as {kind}", "pass a part of it")
+    return u.astype(kind, copy=False)
 
 
 def _core_type(dtype: np.dtype[Any]) -> type:

@@ -6,6 +6,7 @@ which a pulse, a chirp or a narrow band takes few terms. Keeping only the atoms 
 removes most of the noise, and most of the work.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Self
@@ -97,20 +98,30 @@ class Atoms:
     def omega(self) -> Reals:
         return np.where(self.bin == STEADY, 0, self.segments.omega[self.bin])
 
-    def taps(self, segment: int) -> tuple[int, Indices, list[Reals]]:
-        """For one segment: the first frame, which atoms it has, and their taps for u, u_t and u_tt."""
-        rows, layout = np.flatnonzero(self.segment == segment), self.segments
-        first, window = layout.window(segment)
-        atoms = window * np.cos(np.outer(self.omega[rows], np.arange(len(window)) + first + 0.5))
-        # Without a mean, an atom does not see a scan point's offset.
-        moving = self.bin[rows] != STEADY
-        atoms[moving] -= np.outer(atoms[moving].sum(1) / window.sum(), window)
-        atoms *= np.sqrt((1 + moving) / layout.hop)[:, np.newaxis]
-        padded = np.pad(atoms, [(0, 0), (2 * layout.reach,) * 2])
-        sliding = np.lib.stride_tricks.sliding_window_view(padded, 2 * layout.reach + 1, 1)
-        kernels = temporal_kernels(layout.reach, usable_omega(layout.reach))
-        taps = np.moveaxis(sliding @ np.stack(kernels, 1)[::-1], -1, 0)
-        return segment * layout.hop + first, rows, list(taps)
+    def tables(self, orders: int, weights: Reals) -> Iterator[tuple[int, Indices, Reals, Indices]]:
+        """For each segment: its first frame, its atoms, taps (orders, n, frames) for u, u_t and so on, and
+        each atom's place among those n. `weights` scales the atoms, and must follow from their frequency.
+
+        All segments but the outer two have the same window, and so share one table.
+        """
+        layout = self.segments
+        kernels = temporal_kernels(layout.reach, usable_omega(layout.reach))[:orders]
+        kinds = np.where(self.segment == layout.count - 1, self.segment, np.minimum(self.segment, 1))
+        for kind in np.unique(kinds):
+            members = np.flatnonzero(kinds == kind)
+            _, examples, places = np.unique(self.bin[members], return_index=True, return_inverse=True)
+            distinct = self[members[examples]]
+            first, window = layout.window(kind)
+            atoms = window * np.cos(np.outer(distinct.omega, np.arange(len(window)) + first + 0.5))
+            # Without a mean, an atom does not see a scan point's offset.
+            moving = distinct.bin != STEADY
+            atoms[moving] -= np.outer(atoms[moving].sum(1) / window.sum(), window)
+            atoms *= (weights[members[examples]] * np.sqrt((1 + moving) / layout.hop))[:, np.newaxis]
+            padded = np.pad(atoms, [(0, 0), (layout.reach,) * 2])
+            taps = np.array([np.convolve(padded.ravel(), kernel, "same") for kernel in kernels])
+            for segment in np.unique(self.segment[members]):
+                own = self.segment[members] == segment
+                yield segment * layout.hop + first, members[own], taps.reshape(-1, *padded.shape), places[own]
 
 
 def usable_omega(reach: int) -> float:
@@ -130,16 +141,19 @@ def sample_sites(u: Movie, usable: NDArray[np.bool_]) -> NDArray[Any]:
 
 
 def choose_atoms(sites: Reals, band: tuple[float, float], most: int, steady_allowed: bool) -> Atoms:
-    """At most `most` atoms within `band` (rad/sample), from finite series as `sample_sites` gives them."""
+    """At most `most` atoms within `band` (rad/sample), from finite series as `sample_sites` gives them.
+
+    The series lose their means.
+    """
     frames = sites.shape[-1]
     layout = Segments(frames, min(6, frames // 5), 1)
     if not sites.size:
         return Atoms(layout, np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
-    series = sites - sites.mean(-1, keepdims=True)
+    series = np.subtract(sites, sites.mean(-1, keepdims=True), out=sites)
     # Loud places must not decide for quiet ones, though nearly silent ones have no say.
     energy = np.einsum("nst,nst->s", series, series)
     gains = 1 / np.sqrt(energy + 1e-3 * energy.mean() + 1e-300)
-    series = np.multiply(series, gains[:, np.newaxis], out=np.empty(series.shape, np.float32))
+    series = np.multiply(series, gains[:, np.newaxis], out=np.empty_like(series, np.float32))
 
     strength = _coherent_energy(layout, series, band)
     omega, spectrum = layout.omega, strength[0]

@@ -1,5 +1,6 @@
 """The steps of the adaptive method, in order."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +30,7 @@ from wavelens.pde.selection import (
     Selection,
     centre_frequency,
     interior,
+    require_memory,
     require_samples,
     typical_series,
 )
@@ -36,6 +38,7 @@ from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import Wavefield
 
 _RATIO = 20  # of the energy of the equation's highest derivative to its noise
+_BYTES_A_PIXEL, _BYTES_A_FREQUENCY = 2000, 150
 _HALO = 12  # pixels around a box of interest that the kernels may use
 
 
@@ -74,6 +77,8 @@ def open_rows(field: Wavefield, selection: Selection) -> tuple[Rows, tuple[slice
     u = field.u[(selection.frames, *box)]
     needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
     require_samples(u.shape, field.axes, needed, "adaptive")
+    images = _BYTES_A_FREQUENCY * len(u) if field.frequency is not None else 0
+    require_memory((_BYTES_A_PIXEL + images) * math.prod(u.shape[1:]), u.shape, "adaptive")
     if field.frequency is not None:
         return HarmonicRows(np.asarray(u), field.frequency, selection.band), box
     return MovieRows(u, field.dt, selection.trusted[box], selection.band), box

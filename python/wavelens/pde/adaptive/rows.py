@@ -11,7 +11,7 @@ from wavelens import _core
 from wavelens._arrays import Flags, Reals
 from wavelens._progress import counted
 from wavelens.pde.adaptive import atoms
-from wavelens.pde.selection import Interval, still_pixels
+from wavelens.pde.selection import Interval, require_memory, still_pixels
 from wavelens.pde.terms import Term
 from wavelens.pde.tiles import Box, Movie, map_tiles
 from wavelens.pde.wavefield import as_movie
@@ -67,6 +67,7 @@ class MovieRows:
         spoilt = np.count_nonzero((sites != raw).any(-1)[:, finite])
         self.spiky, self.u = bool(spoilt > 0.005 * sites[..., 0].size), u
         if self.spiky and isinstance(u, np.ndarray):  # once, where a movie on disk needs it at each reading
+            require_memory(8 * u.size, u.shape, "adaptive")
             self.spiky, self.u = False, _despiked(u)
         limits = (0.0, np.pi) if band is None else (2 * np.pi * dt * band[0], 2 * np.pi * dt * band[1])
         most = max(_FINAL_SAMPLES // usable.size, len(u) // 10, 64)
@@ -108,19 +109,13 @@ class MovieRows:
 
     def _stack(self, sources: list[Source], chosen: atoms.Atoms, weights: Reals) -> Stack:
         blocks: list[Any] = []
-        for segment in np.unique(chosen.segment):
-            start, rows, taps = chosen.taps(segment)
+        for start, rows, taps, places in chosen.tables(max(order for _, order in sources) + 1, weights):
             for function in dict.fromkeys(function for function, _ in sources):
-                planes = [i for i, source in enumerate(sources) if source[0] == function]
-                images = [row * len(sources) + plane for plane in planes for row in rows]
-                blocks.append(
-                    (
-                        start,
-                        function,
-                        np.vstack([weights[rows, np.newaxis] * taps[sources[plane][1]] for plane in planes]),
-                        images,
-                    )
-                )
+                planes = np.array([[i] for i, source in enumerate(sources) if source[0] == function])
+                orders = np.array([order for _, order in sources])[planes]
+                picks, images = orders * taps.shape[1] + places, rows * len(sources) + planes
+                table = taps.reshape(-1, taps.shape[2])
+                blocks.append((start, function, table, picks.ravel().tolist(), images.ravel().tolist()))
         first = 0 if self.spiky else min(block[0] for block in blocks)
         last = len(self.u) if self.spiky else max(block[0] + block[2].shape[1] for block in blocks)
         blocks, spiky = [(start - first, *rest) for start, *rest in blocks], self.spiky

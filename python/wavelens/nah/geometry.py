@@ -1,0 +1,62 @@
+"""Refuses arrays and grids that no solver can use, or whose lengths cannot be in metres."""
+
+import math
+
+import numpy as np
+
+from wavelens import _core
+from wavelens._arrays import Reals
+from wavelens.nah.grid import Grid
+from wavelens.nah.surface import Surface
+
+MOST_MICROPHONES = 10_000
+MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
+_SPARSE = 1.5  # metres between microphones, which only very long waves would allow
+_COARSEST = 3  # a cell over the array's width or the stand-off, whichever is more
+_FURTHEST = 30  # the stand-off over the array's or the grid's width, whichever is more
+_UNIT_HINT = "lengths must be in metres, not millimetres or centimetres"
+
+
+def check_geometry(positions: Reals, sources: Grid | Surface) -> None:
+    microphones, cells = len(positions), math.prod(sources.shape)
+    if microphones > MOST_MICROPHONES or microphones * cells > MOST_PATHS:
+        raise ValueError(
+            f"{microphones:,} microphones and {cells:,} sources are too many: the limits are "
+            f"{MOST_MICROPHONES:,} microphones and {MOST_PATHS:,} for the product; use fewer"
+        )
+    if isinstance(sources, Surface):
+        if (touching := np.flatnonzero(sources.touches(positions))).size:
+            raise ValueError(
+                f"microphone {touching[0]} lies on a source; move the sources behind the surface"
+            )
+    elif (touching := np.flatnonzero(sources.on_plane(positions))).size:
+        raise ValueError(
+            f"microphone {touching[0]} lies on the source plane, z = {sources.z:g} m; "
+            "give the microphones their stand-off, or move the grid with z="
+        )
+
+
+def check_lengths(positions: Reals, sources: Grid | Surface, wavelengths: Reals) -> None:
+    width = np.ptp(positions, axis=0).max()
+    if len(positions) > 3 and not width:
+        raise ValueError(
+            f"all {len(positions)} microphones are at {positions[0].tolist()}; give each its place"
+        )
+    if width > _SPARSE:
+        distinct = np.unique(positions, axis=0)
+        spacing = np.median(_core.kernels.nearest(distinct, distinct, 1)[1])
+        if spacing > max(_SPARSE, (wavelength := np.median(wavelengths)) / 2):
+            raise ValueError(
+                f"the microphones are {spacing:.3g} m apart, for waves {wavelength:.3g} m long; {_UNIT_HINT}"
+            )
+    if isinstance(sources, Grid) and width:
+        standoff, spans = (
+            abs(positions[:, 2] - sources.z).min(),
+            [abs(a[-1] - a[0]) for a in (sources.x, sources.y)],
+        )
+        if (cell := min(sources.steps)) > _COARSEST * max(width, standoff):
+            raise ValueError(
+                f"the grid's cells are {cell:.3g} m wide, under an array of {width:.3g} m; {_UNIT_HINT}"
+            )
+        if standoff > _FURTHEST * max(width, *spans):
+            raise ValueError(f"the grid is {standoff:.3g} m from an array of {width:.3g} m; {_UNIT_HINT}")
