@@ -6,31 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wavelens as wl
+from strategies import floats, gains, layouts
 from wavelens.nah.metrics import rmse
 
 RATE = 8000
 POSITIONS = wl.Grid(np.arange(4) / 10, np.arange(3) / 10, 0.05).points
 OPTIONS = {"band": (400, 2000), "resolution": 40}
-
-
-def read_only(array):
-    array = array.copy()
-    array.flags.writeable = False
-    return array
-
-
-layouts = st.sampled_from(
-    [
-        np.ascontiguousarray,
-        np.asfortranarray,
-        read_only,
-        lambda array: array.astype(array.dtype.newbyteorder()),
-        lambda array: array[::-1].copy()[::-1],
-        lambda array: np.repeat(array, 2, -1)[..., ::2],
-    ]
-)
-gains = st.sampled_from([1e-30, -1e-9, 1.0, 3e7, 1e30])
-floats = st.sampled_from([np.float32, np.float64])
 
 
 def sound(count=RATE, channels=12, seed=0):

@@ -1,4 +1,5 @@
 import _thread
+import inspect
 import multiprocessing
 import os
 import subprocess
@@ -21,9 +22,23 @@ def python(code, **environment):
     )
 
 
-def speed_map(_=None):
-    u = wl.gallery.plate_waves(shape=(100, 40, 40)).field
-    return wl.identify(u, "stencil", threshold=0.2).speed
+def results(_=None):
+    """Of both halves, through the core, BLAS and torch."""
+    field, problem = (
+        wl.gallery.plate_waves(shape=(100, 40, 40), noise_ratio=0.1).field,
+        wl.gallery.piston([900, 1000]),
+    )
+    maps = [wl.identify(field, "stencil", threshold=0.2).speed, wl.identify(field).speed]
+    images = [
+        wl.reconstruct(problem.hologram, problem.grid, m).strength for m in ("smooth", "cs", "tv", "auto")
+    ]
+    return np.concatenate(
+        [np.nan_to_num(each / np.nanmax(abs(each), initial=1)).ravel() for each in maps + images]
+    )
+
+
+def assert_same(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", _core.LEVELS)
@@ -52,16 +67,24 @@ def test_bad_thread_counts(count):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_does_not_hang():
     wl.set_threads(2)
-    expected = speed_map()
+    expected = results()
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        np.testing.assert_allclose(pool.apply_async(speed_map).get(60), expected)
+        assert_same(pool.apply_async(results).get(60), expected)
+
+
+@pytest.mark.parametrize("first", ["import torch; torch.set_num_threads(1)", "import wavelens"])
+def test_torch_may_load_before_or_after(first, tmp_path):
+    code = f"{first}\nimport numpy as np, wavelens as wl\n{inspect.getsource(results)}"
+    run = python(f"{code}\nnp.save({str(tmp_path / 'results.npy')!r}, results())", WAVELENS_THREADS="2")
+    assert not run.stderr
+    assert_same(np.load(tmp_path / "results.npy"), results())
 
 
 def test_calls_from_several_python_threads_agree():
     with ThreadPoolExecutor(3) as pool:
-        first, *others = pool.map(speed_map, range(6))
+        first, *others = pool.map(results, range(6))
     for other in others:
-        np.testing.assert_allclose(other, first)
+        assert_same(other, first)
 
 
 @pytest.mark.filterwarnings("ignore::wavelens.ConvergenceWarning")

@@ -127,9 +127,12 @@ def test_auto_falls_back_and_says_why(positions, grid, options, reason):
 
 def test_auto_chooses_for_each_frequency():
     found = wl.reconstruct(wl.gallery.piston([1000, 15_000, 300]).hologram, GRID)
-    assert (found.method, found.parameters["methods"]) == ("prior-net+ln", ["prior-net", "ln", "prior-net"])
+    assert (found.method, found.parameters["methods"]) == (
+        "smooth+prior-net",
+        ["prior-net", "smooth", "prior-net"],
+    )
     assert "at 15000 Hz the frequency is over 4 times" in found.reason
-    assert np.isfinite(found.strength_error).all((1, 2)).tolist() == [True, False, True]
+    assert rmse(found.strength[1], wl.gallery.piston().strength) < 0.5
     assert np.isfinite(found.regularization).tolist() == [False, True, False]
 
 

@@ -7,7 +7,8 @@ from typing import TypeVar
 from wavelens import _core
 from wavelens._core.blas import one_blas_thread
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def side_by_side(job: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:

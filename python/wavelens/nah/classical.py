@@ -1,6 +1,7 @@
 """The weight λ in ‖Gq − p‖² + λR(q), and the solvers that need only an SVD."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -117,6 +118,6 @@ def _left_by_points(G: Propagator, p: Complexes, images: Complexes) -> Reals:
         places = G.sources[np.concatenate([points[row] for row in alike])]
         columns = replace(G[alike[:1]], sources=places).matrix().reshape(microphones, len(alike), -1)
         # The last entry of R, for the columns with p beside them, is what they leave of it.
-        R = np.linalg.qr(np.dstack([columns.swapaxes(0, 1), p[alike]]), "r")
+        R: Any = np.linalg.qr(np.dstack([columns.swapaxes(0, 1), p[alike]]), "r")
         left[alike] = abs(R[:, -1, -1]) / np.sqrt(microphones - count)
     return left

@@ -32,10 +32,7 @@ def find_faults(G: Propagator, readings: Complexes) -> dict[int, str]:
     live = np.flatnonzero(readings.any(0))
     if len(live) < sensors / 2:
         return {}
-    probes = None if G.probes is None else G.probes[live]
-    found = _misfits(
-        replace(G[heard], receivers=G.receivers[live], probes=probes), readings[np.ix_(heard, live)]
-    )
+    found = _misfits(G[heard].at(live), readings[np.ix_(heard, live)])
     faults = dict.fromkeys(set(range(sensors)).difference(live.tolist()), "dead")
     return dict(sorted((faults | {int(live[sensor]): fault for sensor, fault in found.items()}).items()))
 

@@ -12,8 +12,11 @@ from wavelens.nah.surface import Surface
 MOST_MICROPHONES = 10_000
 MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 _SPARSE = 1.5  # metres between microphones, which only very long waves would allow
-_COARSEST = 3  # a cell over the array's width or the stand-off, whichever is more
-_FURTHEST = 30  # the stand-off over the array's or the grid's width, whichever is more
+_OUT_OF_SCALE = 30  # the grid's width or its distance, over both the other and the array's width
+_SHORTEST, _LONGEST = (
+    0.02,
+    1e7,
+)  # wavelengths, over the least spacing that the width allows, and over the width
 _UNIT_HINT = "lengths must be in metres, not millimetres or centimetres"
 
 
@@ -49,14 +52,18 @@ def check_lengths(positions: Reals, sources: Grid | Surface, wavelengths: Reals)
             raise ValueError(
                 f"the microphones are {spacing:.3g} m apart, for waves {wavelength:.3g} m long; {_UNIT_HINT}"
             )
-    if isinstance(sources, Grid) and width:
-        standoff, spans = (
-            abs(positions[:, 2] - sources.z).min(),
-            [abs(a[-1] - a[0]) for a in (sources.x, sources.y)],
+    if not _SHORTEST * width / len(positions) < wavelengths.max() or 0 < width < wavelengths.min() / _LONGEST:
+        raise ValueError(
+            f"waves {np.median(wavelengths):.3g} m long cannot be imaged with an array of {width:.3g} m; "
+            "frequencies must be in hertz, and lengths in metres"
         )
-        if (cell := min(sources.steps)) > _COARSEST * max(width, standoff):
+    if isinstance(sources, Grid) and width:
+        corners = np.array([sources.x[[0, -1]], sources.y[[0, -1]], [sources.z] * 2])
+        span, gap = (
+            np.ptp(corners, axis=1).max(),
+            math.dist(positions[0], positions[0].clip(*np.sort(corners).T)),
+        )
+        if max(span, gap) > _OUT_OF_SCALE * max(width, min(span, gap)):
             raise ValueError(
-                f"the grid's cells are {cell:.3g} m wide, under an array of {width:.3g} m; {_UNIT_HINT}"
+                f"the grid is {span:.3g} m wide, {gap:.3g} m from an array of {width:.3g} m; {_UNIT_HINT}"
             )
-        if standoff > _FURTHEST * max(width, *spans):
-            raise ValueError(f"the grid is {standoff:.3g} m from an array of {width:.3g} m; {_UNIT_HINT}")

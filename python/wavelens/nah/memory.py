@@ -7,7 +7,7 @@ from wavelens.nah.grid import Grid
 from wavelens.nah.surface import Surface
 
 # Bytes for each pair of a microphone and a source, and for each pair of microphones.
-_WORKING = {"ln": (16, 72), "tsvd": (16, 72), "smooth": (130, 200), "pnn": (20, 72), "cs": (20, 72)}
+_WORKING = {"ln": (16, 72), "tsvd": (16, 72), "smooth": (70, 260), "pnn": (20, 72), "cs": (20, 72)}
 _USUAL = 24, 90
 _EACH_SOURCE = 300
 

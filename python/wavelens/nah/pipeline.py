@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from wavelens import _checks
 from wavelens._arrays import Reals
 from wavelens._core.blas import one_blas_thread
+from wavelens._result import finite_or_none
 from wavelens.nah.air import air
 from wavelens.nah.batches import in_batches
 from wavelens.nah.classical import CRITERIA, Weighting
@@ -26,10 +27,12 @@ from wavelens.nah.memory import require_memory
 from wavelens.nah.neural import NETWORKS
 from wavelens.nah.propagator import Floor, Propagator
 from wavelens.nah.reliability import minor_fields
+from wavelens.nah.sensors import Sensors
 from wavelens.nah.solvers import LEARNED, METHODS, ON_ANY_SURFACE, Options, Solver, account_for_choice
 from wavelens.nah.sources import Sources
 from wavelens.nah.surface import Surface
 
+_LOUDEST = 1e100
 _BLAS_FROM = 400  # microphones
 
 
@@ -101,6 +104,10 @@ def reconstruct(
     G = Propagator.of(hologram.positions, grid.points, hologram.frequency, sound_speed, density)
     G = replace(G, probes=hologram.normals, floor=_floor(floor, G))
     readings = hologram.readings(G.impedance)
+    if (peak := abs(readings).max()) and not 1 / _LOUDEST < peak < _LOUDEST:
+        raise ValueError(
+            f"the pressures reach {peak:g} Pa, whose square cannot be computed; check their scale"
+        )
 
     options = Options(
         method,
@@ -118,14 +125,14 @@ def reconstruct(
         nullcontext() if method in ("auto", "smooth") and len(G.receivers) > _BLAS_FROM else one_blas_thread()
     ):
         faults = find_faults(G, readings) if faulty is None else _named_faults(faulty, len(G.receivers))
-        good = np.ones(len(G.receivers), bool)
-        good[list(faults)] = False
-        minor = minor_fields(hologram, readings * good)
-        solution, methods, reasons = in_batches(Solver(G, grid, good, minor, options), readings)
+        sensors = Sensors.of(G, readings, faults, merge=options.weighting.weight is None)
+        minor = minor_fields(hologram, sensors.readings * sensors.good)
+        solver_for_rows = Solver(sensors.G, grid, sensors.good, minor, options)
+        solution, methods, reasons = in_batches(solver_for_rows, sensors.readings)
 
     parameters = _recorded(options, G.floor, faults)
     if solution.length is not None:
-        parameters["correlation_length"] = solution.length.tolist()
+        parameters["correlation_length"] = [finite_or_none(length) for length in solution.length]
     if method == "auto":
         method, account = account_for_choice(methods, reasons, frequencies)
         parameters |= account

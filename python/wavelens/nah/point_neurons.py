@@ -44,7 +44,8 @@ def _descend(
 ) -> tuple[tuple[Propagator, Complexes], int]:
     """Accelerated proximal gradient steps, until the ripples are gone or the objective's fall slows."""
     step, size = largest**-2, abs(w).sum()
-    mobility = _MOBILITY * grid.cell_area * step / abs(w).max() ** 2
+    # A step that changes a phase by much would overshoot.
+    mobility = _MOBILITY * min(grid.cell_area, 0.3 / G.wavenumbers[0] ** 2) * step / abs(w).max() ** 2
     corners = G.sources.min(0), G.sources.max(0)
     ahead, pace, objective, fastest = w, 1.0, np.nan, 0.0
     for iteration in range(1, _MOST_ITERATIONS + 1):

@@ -1,6 +1,7 @@
 """Images that consist of a few points: finding them, placing them exactly, and drawing them again."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,11 +39,14 @@ def explain(G: Propagator, strengths: Complexes, p: Complexes, residual: Complex
 
 def share_out(places: Reals, strengths: Complexes, grid: Grid) -> Complexes:
     """An image (ny, nx) in which each point at `places` (K, 3) is shared by the four cells around it."""
-    rows, columns = (
-        np.maximum(1 - abs(np.subtract.outer(np.arange(len(axis)), _index(values, axis))), 0)
-        for axis, values in ((grid.y, places[:, 1]), (grid.x, places[:, 0]))
-    )
-    return (rows * strengths) @ columns.T
+    image, sides = np.zeros(grid.shape, complex), []
+    for axis, values in ((grid.y, places[:, 1]), (grid.x, places[:, 0])):
+        index = _index(values, axis)
+        before = np.minimum(index.astype(int), len(axis) - 2)
+        sides.append([(before, 1 - (index - before)), (before + 1, index - before)])
+    for (row, row_share), (column, column_share) in product(*sides):
+        np.add.at(image, (row, column), row_share * column_share * strengths)
+    return image
 
 
 def _index(values: Reals, axis: Reals) -> Reals:

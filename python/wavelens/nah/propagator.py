@@ -50,6 +50,11 @@ class Propagator:
     def __getitem__(self, frequencies: slice | NDArray[Any]) -> "Propagator":
         return replace(self, wavenumbers=self.wavenumbers[frequencies])
 
+    def at(self, receivers: NDArray[Any]) -> "Propagator":
+        """To some of the receivers."""
+        probes = None if self.probes is None else self.probes[receivers]
+        return replace(self, receivers=self.receivers[receivers], probes=probes)
+
     @property
     def is_plain(self) -> bool:
         """Whether it is for microphones in free air."""

@@ -1,6 +1,6 @@
 """Turns a method's name and options into a solver, and lets "auto" choose for each frequency."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -47,7 +47,7 @@ class Solver:
         self, G: Propagator, grid: Grid | Surface, good: Flags, minor: Flags, options: Options
     ) -> None:
         self.whole, self.grid, self.good, self.minor, self.options = G, grid, good, minor, options
-        self.G = replace(G, receivers=G.receivers[good], probes=None if G.probes is None else G.probes[good])
+        self.G = G if good.all() else G.at(good)
 
     def __call__(
         self, readings: Complexes, rows: NDArray[np.intp]
@@ -61,8 +61,7 @@ class Solver:
             G, p = self.whole[rows], np.where(self.good, readings, filled)
         if (self.options.method, method) != ("auto", "prior-net"):
             return self._solve(method, G, p, weighting), methods, reasons
-        objections = reliability.objections_to_rows(self._rig, G.wavenumbers, self.minor[rows])
-        methods = np.where(objections == "", method, "ln")
+        methods, objections = reliability.choose_for_rows(self._rig, G.wavenumbers, self.minor[rows])
         parts = [
             (which, self._solve(name, G[which], p[which], weighting[which]))
             for name in np.unique(methods)

@@ -82,7 +82,7 @@ class Sources(Result):
     @cached_property
     def support(self) -> Support:
         """The frequencies and the cells that the array's aperture and spacing support."""
-        positions = np.delete(self.hologram.positions, list(self.faulty), 0)
+        positions = np.unique(np.delete(self.hologram.positions, list(self.faulty), 0), axis=0)
         return Support.of(positions, self.grid.points, self.grid.shape, self.sound_speed)
 
     @property
@@ -266,7 +266,8 @@ class Sources(Result):
         """The result in a few lines."""
         lines = [
             f"{self.method} at {describe_frequencies(self.frequency)}",
-            f"  sound power: {np.sum(self.power):.4g} W, {decibels(np.sum(self.power)):.1f} dB re 1 pW",
+            f"  sound power: {np.sum(self.power):.4g} W"
+            + (f", {decibels(np.sum(self.power)):.1f} dB re 1 pW" if np.any(self.power) else ""),
             f"  misfit at the microphones: {(misfit := np.median(self.misfit)):.1%}"
             + (
                 "; unless that is noise, check their order, their places and the grid"

@@ -27,6 +27,7 @@ class Reason(IntEnum):
     NO_SIGNAL = 3
     NO_EQUATION = 4
     TOO_SHORT = 5  # the waves have fewer than four samples a wavelength
+    CLIPPED = 6  # the recorder was overloaded
 
     @property
     def label(self) -> str:
@@ -184,6 +185,8 @@ class Maps(Result):
         for code, count in enumerate(np.bincount(self.family.ravel())):
             if code and count:
                 lines.append(f"  {NAMES[code]} at {count} of {tried} pixels")
+        if clipped := np.count_nonzero(self.reason == Reason.CLIPPED):
+            lines.append(f"  clipped at {clipped} pixels; record with less gain")
         for name, (unit, _) in PROPERTIES.items():
             values = getattr(self, name)
             if (known := values[np.isfinite(values)]).size:

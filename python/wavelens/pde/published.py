@@ -72,7 +72,7 @@ def identify_published(
 
     copied = 8 * bool(band) + u.dtype.itemsize * (not trusted.all()) if isinstance(u, np.ndarray) else 0
     require_memory(
-        trusted.size * (4 * len(terms) * (len(terms) + 9) + 100) + copied * u.size, u.shape, method
+        trusted.size * (4 * len(terms) * (len(terms) + 12) + 200) + copied * u.size, u.shape, method
     )
 
     def prepared(samples: NDArray[Any]) -> NDArray[Any]:

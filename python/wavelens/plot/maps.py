@@ -15,7 +15,7 @@ from wavelens.pde.findings import can_find, error_of, main_quantity
 from wavelens.pde.plates import plate_maps
 from wavelens.plot.panels import Size, image, length_unit, middle_slice, panels, quantity, robust_range
 
-_REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose"]
+_REASON_COLOURS = ["white", "0.92", "0.7", "0.45", "0.15", "mistyrose", "khaki"]
 
 
 def draw_maps(figure: FigureBase, maps: Maps, findings: Findings | None = None) -> Size:

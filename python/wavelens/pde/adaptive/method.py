@@ -38,7 +38,7 @@ from wavelens.pde.terms import Term
 from wavelens.pde.wavefield import Wavefield
 
 _RATIO = 20  # of the energy of the equation's highest derivative to its noise
-_BYTES_A_PIXEL, _BYTES_A_FREQUENCY = 2000, 150
+_BYTES_A_PIXEL, _BYTES_A_FREQUENCY = {"x": 7700, "yx": 2000, "zyx": 4300}, 120  # measured peaks
 _HALO = 12  # pixels around a box of interest that the kernels may use
 
 
@@ -78,7 +78,7 @@ def open_rows(field: Wavefield, selection: Selection) -> tuple[Rows, tuple[slice
     needed = [FEWEST_FRAMES if field.frequency is None else 1] + [2 * SHORTEST_REACH + 1] * len(box)
     require_samples(u.shape, field.axes, needed, "adaptive")
     images = _BYTES_A_FREQUENCY * len(u) if field.frequency is not None else 0
-    require_memory((_BYTES_A_PIXEL + images) * math.prod(u.shape[1:]), u.shape, "adaptive")
+    require_memory((_BYTES_A_PIXEL[field.space] + images) * math.prod(u.shape[1:]), u.shape, "adaptive")
     if field.frequency is not None:
         return HarmonicRows(np.asarray(u), field.frequency, selection.band), box
     return MovieRows(u, field.dt, selection.trusted[box], selection.band), box
@@ -94,8 +94,8 @@ def _fit(
     wavenumbers: Interval | None,
 ) -> Maps:
     stack = rows.pilot(pilot_terms(models, field.space))
-    repair = Repair(stack, rows.still | hidden, field.steps, wavenumbers)
-    canvas.blank(repair.blank, rows.still)
+    repair = Repair(stack, rows.still | rows.clipped | hidden, field.steps, wavenumbers)
+    canvas.blank(repair.blank, rows.still, rows.clipped & ~hidden)
     smoothing = Smoothing(repair(stack), field.space, field.steps)
     sketch = Sketch.of(field, stack, smoothing, models)
     del stack  # a large scan needs its room

@@ -37,14 +37,14 @@ class Canvas:
         self._coefficients, self._errors = np.zeros((2, len(terms), *shape))
         self._resolution = np.zeros(shape)
         self._reason = np.full(shape, Reason.NO_SIGNAL, np.uint8)
-        self._silent = np.zeros(shape, bool)
+        self._silent = self._clipped = np.zeros(shape, bool)
         self._blank = ~selection.inside[box] | ~np.isfinite(
             np.asarray(field.u[(slice(None, None, len(field.u) // 3 + 1), *box)])
         ).any(0)
 
-    def blank(self, unusable: Flags, still: Flags) -> None:
+    def blank(self, unusable: Flags, still: Flags, clipped: Flags) -> None:
         self._blank = ~self._selection.inside[self._box] | unusable & ~still
-        self._silent = unusable & still
+        self._silent, self._clipped = unusable & still, unusable & clipped & self._selection.inside[self._box]
 
     def paint(
         self, model: Model, found: Estimate, region: Flags, reached: Flags, kernel_widths: Sequence[float]
@@ -104,6 +104,7 @@ class Canvas:
     ) -> Maps:
         self._reason[self._silent] = Reason.NO_SIGNAL
         self._reason[self._blank] = Reason.MASKED
+        self._reason[self._clipped] = Reason.CLIPPED
         lost = self._reason != Reason.FOUND
         active = (self._coefficients != 0) & ~lost
         for maps in (self._coefficients, self._errors, self._resolution):

@@ -11,6 +11,7 @@ from wavelens import _core
 from wavelens._arrays import Flags, Reals
 from wavelens._progress import counted
 from wavelens.pde.adaptive import atoms
+from wavelens.pde.adaptive.clipping import clipped_pixels
 from wavelens.pde.selection import Interval, require_memory, still_pixels
 from wavelens.pde.terms import Term
 from wavelens.pde.tiles import Box, Movie, map_tiles
@@ -37,6 +38,7 @@ class Stack:
 class Rows(Protocol):
     dt: float  # the unit of time in a stack
     still: Flags  # pixels that never change
+    clipped: Flags
     centroid: float  # of the signal's spectrum, in rad per unit of time
     diversity: float  # how many independent wave patterns the rows hold, roughly
 
@@ -54,6 +56,7 @@ class MovieRows:
         self.dt, self.still = dt, map_tiles(u, lambda tile, _: still_pixels(tile))
         frames = np.asarray(u[:: max(len(u) // 16, 1)])
         raw = atoms.sample_sites(u, usable & ~self.still & np.isfinite(frames[::3]).any(0))
+        self.clipped = clipped_pixels(u, frames, raw)
         sites = _despiked(raw.reshape(-1, len(u)).T).T.reshape(raw.shape)
         known = np.isfinite(sites)
         intact = _longest_run(2 * np.count_nonzero(known, (0, 1)) >= sites[..., 0].size)
@@ -134,6 +137,7 @@ class HarmonicRows:
     def __init__(self, u: NDArray[Any], frequency: Reals, band: Interval | None) -> None:
         kept = np.ones(len(u), bool) if band is None else (frequency >= band[0]) & (frequency <= band[1])
         self.u, self.still = u[kept], (u[kept] == 0).all(0)
+        self.clipped = np.zeros_like(self.still)
         self.diversity = 2.0 * len(self.u)
         self.dt = 1 / (2 * np.pi * frequency[kept].max())
         self.omega = (frequency[kept] / frequency[kept].max()).reshape(-1, *[1] * (u.ndim - 1))

@@ -1,0 +1,136 @@
+"""`identify` on any shape, type, layout and size of numbers: the right answer, or none."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import wavelens as wl
+from strategies import floats, gains, layouts
+
+OPTIONS = {"adaptive": {}, "stencil": {"threshold": 0.1}, "weak": {"stride": 3}}
+methods = st.sampled_from(list(OPTIONS))
+
+
+@cache
+def waves(shape=(160, 30, 33)):
+    """At 0.8 steps a frame, from many directions, in whole numbers."""
+    rng, space = np.random.default_rng(0), np.indices(shape[1:]).reshape(len(shape) - 1, -1)
+    omega, directions = rng.uniform(0.3, 0.6, (24, 1)), rng.standard_normal((24, len(space)))
+    phase = omega / 0.8 * directions / np.linalg.norm(directions, axis=1, keepdims=True) @ space
+    turns = np.arange(shape[0])[:, None] * omega.T + rng.uniform(0, 7, 24)
+    u = np.cos(turns) @ np.cos(phase) + np.sin(turns) @ np.sin(phase)
+    return np.round(100 * u + rng.standard_normal(u.shape)).reshape(shape)
+
+
+def identified(u, method="adaptive", dt=1.0, dx=1.0):
+    return wl.identify(wl.Wavefield(u, "t" + "zyx"[4 - u.ndim :], dt=dt, dx=dx), method, **OPTIONS[method])
+
+
+@settings(max_examples=40)
+@given(methods, st.integers(1, 90), st.lists(st.integers(1, 19), min_size=1, max_size=3))
+def test_any_shape_is_right_or_refused(method, frames, space):
+    try:
+        maps, refusal = identified(waves((frames, *space)), method), "too few samples"
+    except ValueError as error:
+        maps, refusal = None, str(error)
+    assert refusal.startswith("too few samples")
+    if maps:
+        assert maps.speed.shape == tuple(space)
+        assert not (abs(maps.speed[maps.where("wave")] / 0.8 - 1) > 0.1).any()
+
+
+@given(
+    methods,
+    st.sampled_from(["f2", "f4", "g", "i2", "i4", "i8"]),
+    layouts,
+    st.sampled_from([(160, 61), (160, 30, 33)]),
+)
+def test_type_and_layout_change_nothing(method, kind, layout, shape):
+    u = layout(waves(shape).astype(kind))
+    np.testing.assert_allclose(identified(u, method).speed, identified(waves(shape), method).speed, rtol=1e-9)
+    np.testing.assert_array_equal(u, waves(shape))
+
+
+@given(methods, gains, floats, gains.map(abs), gains.map(abs))
+def test_gain_and_units_change_only_the_units(method, gain, kind, dt, dx):
+    found = identified((gain * waves()).astype(kind), method, dt, dx).speed * (dt / dx)
+    # Eq. 12c of the published methods works in physical units.
+    np.testing.assert_allclose(
+        found, identified(waves(), method).speed, rtol=1e-4 if method == "adaptive" else 0.02
+    )
+    assert np.nanmedian(found) == pytest.approx(0.8, rel=0.01)
+
+
+@pytest.mark.parametrize("method", OPTIONS)
+@pytest.mark.parametrize("turn", [lambda u: u[..., ::-1], lambda u: u[..., ::-1, :], np.matrix_transpose])
+def test_a_mirrored_scan_gives_the_mirrored_map(method, turn):
+    found, expected = identified(turn(waves()), method).speed, turn(identified(waves(), method).speed)
+    np.testing.assert_allclose(found, expected, rtol=1e-3 if method == "adaptive" else 1e-9)
+
+
+@given(gains, st.floats(0, 7), st.sampled_from(["c8", "c16"]), layouts)
+def test_amplitudes_of_any_gain_and_phase(gain, phase, kind, layout):
+    x, rng = np.arange(30), np.random.default_rng(0)
+    U = sum(np.exp(0.6j * (np.cos(a) * x + np.sin(a) * x[:, None])) for a in (0, 1, 2, 4))
+    U += 0.01 * rng.standard_normal(U.shape)
+    found, expected = (
+        wl.identify(wl.Wavefield.harmonic(each, "yx", frequency=0.3 / np.pi, dx=1)).speed
+        for each in (layout((gain * np.exp(1j * phase) * U).astype(kind)), U)
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+    assert np.nanmedian(found) == pytest.approx(1, rel=0.01)
+
+
+@pytest.mark.parametrize("method", OPTIONS)
+@pytest.mark.parametrize(
+    "empty",
+    [
+        0.0,
+        3.0,
+        np.nan,
+        np.inf,
+        np.arange(160.0)[:, None, None],
+        waves()[0],
+        waves()[:, :1, :1],
+        1e200 * waves(),
+    ],
+    ids=["zeros", "constant", "nan", "inf", "ramp", "still", "uniform", "overflowing"],
+)
+def test_no_waves_give_no_map(method, empty):
+    maps = identified(np.broadcast_to(empty, waves().shape), method)
+    assert maps.equation in (None, "other")
+    assert np.isnan([maps.speed, maps.diffusivity, maps.viscosity]).all()
+
+
+@pytest.mark.parametrize("method", OPTIONS)
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e30])
+def test_one_bad_sample_spoils_nothing_else(method, bad):
+    u = waves().copy()
+    u[77, 14, 15] = bad
+    speed = identified(u, method).speed
+    assert np.nanmax(abs(speed / 0.8 - 1)) < 0.02
+    assert np.isfinite(speed).mean() > 0.3
+
+
+@pytest.mark.parametrize("low", [-800, -np.inf])
+def test_clipped_pixels_are_left_out(low):
+    loud = 0.3 + 4 * np.exp(-((np.arange(70) / 20) ** 2))
+    maps = identified((waves((300, 30, 70)) * loud).clip(low, 800))
+    clean = identified(waves((300, 30, 70)) * loud)
+    assert (maps.reason[:, :12] == wl.Reason.CLIPPED).mean() > 0.95
+    assert np.nanmax(abs(maps.speed / clean.speed - 1)) < 0.03
+    assert np.isfinite(maps.speed[4:-4, 40:-4]).all()
+    assert "clipped at" in maps.summary()
+
+
+def test_coarse_steps_and_plateaus_are_not_clipping():
+    t, x = np.arange(200)[:, None], np.arange(120)
+    for u in (
+        np.round(waves() / 150),
+        np.round(50 * np.cos(np.pi / 5 * (t - x))),
+        np.tanh((x - 0.5 * t) / 3).astype("f4"),
+    ):
+        assert not (identified(u).reason == wl.Reason.CLIPPED).any()
