@@ -110,7 +110,7 @@ def test_a_shuffled_array_is_recognised(rows, columns):
     ("positions", "grid", "options", "reason"),
     [
         (MICROPHONES[::7], GRID, {}, "10 microphones"),
-        (MICROPHONES * [1, 0, 1], GRID, {}, "spacings across"),
+        (MICROPHONES * [1, 0.01, 1], GRID, {}, "spacings across"),
         (MICROPHONES * [1, 1, 20], GRID, {}, "stand-off is 17"),
         (MICROPHONES + np.array([0.4, 0, 0]), GRID, {}, "less than half"),
         (MICROPHONES, square(1, 30), {}, "times as wide"),
@@ -215,7 +215,7 @@ def test_the_measured_near_plane_predicts_the_far_one(data):
     [
         (MICROPHONES[1:], "vn", {}, "regular array"),
         (MICROPHONES * [1, 0, 1], "prior-net", {}, "span an area"),
-        (MICROPHONES / 1000, "prior-net", {}, "would need"),
+        (MICROPHONES / 25, "prior-net", {}, "would need"),
         (MICROPHONES, "prior-net", {"regularization": 1}, "does not apply"),
         (MICROPHONES, "ln", {"device": "cuda"}, "does not apply"),
         (MICROPHONES, "tv", {"weights": "mine"}, "does not apply"),

@@ -125,7 +125,7 @@ def test_what_the_array_supports():
     sources = wl.reconstruct(hologram, wl.Grid(axis, axis), "ln")
     assert (sources.support.lowest, sources.support.highest) == pytest.approx((343 / 4, 343 * 7))
     assert sources.support.cells[10].tolist() == (abs(axis) < 0.31).tolist()
-    assert "86 to 2401 Hz; outside that: 2 frequencies from 50 to 3000 Hz" in sources.summary()
+    assert "86 to 2401 Hz; below that: 50 Hz; above that: 3000 Hz" in sources.summary()
 
 
 def test_air_from_its_temperature():

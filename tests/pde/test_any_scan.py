@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special
 
 import wavelens as wl
 from strategies import floats, gains, layouts
@@ -115,14 +116,17 @@ def test_one_bad_sample_spoils_nothing_else(method, bad):
     assert np.isfinite(speed).mean() > 0.3
 
 
-@pytest.mark.parametrize("low", [-800, -np.inf])
+@pytest.mark.parametrize("low", [-2, -np.inf])
 def test_clipped_pixels_are_left_out(low):
-    loud = 0.3 + 4 * np.exp(-((np.arange(70) / 20) ** 2))
-    maps = identified((waves((300, 30, 70)) * loud).clip(low, 800))
-    clean = identified(waves((300, 30, 70)) * loud)
-    assert (maps.reason[:, :12] == wl.Reason.CLIPPED).mean() > 0.95
-    assert np.nanmax(abs(maps.speed / clean.speed - 1)) < 0.03
-    assert np.isfinite(maps.speed[4:-4, 40:-4]).all()
+    rng, radius = np.random.default_rng(0), np.hypot(*np.ogrid[-30:30, -30:40])
+    u = sum(
+        np.cos(omega * np.arange(300)[:, None, None] + rng.uniform(0, 7)) * special.j0(omega / 0.8 * radius)
+        for omega in rng.uniform(0.3, 0.6, 24)
+    )
+    maps = identified((u + 0.005 * rng.standard_normal(u.shape)).clip(low, 2))
+    assert (maps.reason[radius < 3] == wl.Reason.CLIPPED).all()
+    assert np.nanmax(abs(maps.speed / 0.8 - 1)) < 0.03
+    assert np.isfinite(maps.speed[5:-5, 60:-5]).all()
     assert "clipped at" in maps.summary()
 
 

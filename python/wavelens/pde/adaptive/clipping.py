@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wavelens._arrays import Flags
 from wavelens.pde.tiles import Box, Movie, map_tiles
 
-_MOST_CLIPPED = 0.02  # of a pixel's samples, which moves its speed by about 1 %
+_MOST_CLIPPED = 0.01  # of a pixel's samples, which moves its speed by up to 1 %
 _FEWEST_VISITS = 3  # a front also rests at one value, but it gets there once
 
 
