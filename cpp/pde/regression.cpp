@@ -37,7 +37,7 @@ class PackRegression {
       const Pack ratio = form(signal_) / form(noise_);
       level = keep_if(ratio > 0, min(ratio, broadcast(kMostNoise)));
     }
-    const Pack valid = (pivot > kDependent) & (scale_[0] > 0) ? broadcast(1) : broadcast(NAN);
+    const Pack valid = ((pivot > kDependent) & (scale_[0] > 0)) ? broadcast(1) : broadcast(NAN);
 
     PackVector wobble;
     for (Index i = 1; i < n_; ++i) {

@@ -125,7 +125,7 @@ def test_clipped_pixels_are_left_out(low):
     )
     maps = identified((u + 0.005 * rng.standard_normal(u.shape)).clip(low, 2))
     assert (maps.reason[radius < 3] == wl.Reason.CLIPPED).all()
-    assert np.nanmax(abs(maps.speed / 0.8 - 1)) < 0.03
+    assert np.nanmax(abs(maps.speed / 0.8 - 1)) < 0.01
     assert np.isfinite(maps.speed[5:-5, 60:-5]).all()
     assert "clipped at" in maps.summary()
 

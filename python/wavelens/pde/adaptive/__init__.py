@@ -1,1 +1,1 @@
-"""The default method, which needs no tuning. docs/adaptive.md explains it step by step."""
+"""The default method, which needs no tuning. docs/methods.md explains it step by step."""

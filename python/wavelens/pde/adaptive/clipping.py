@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wavelens._arrays import Flags
 from wavelens.pde.tiles import Box, Movie, map_tiles
 
-_MOST_CLIPPED = 0.01  # of a pixel's samples, which moves its speed by up to 1 %
+_MOST_CLIPPED = 0.02  # of a pixel's samples, which moves its speed by about 1 %
 _FEWEST_VISITS = 3  # a front also rests at one value, but it gets there once
 
 
@@ -26,7 +26,12 @@ def clipped_pixels(u: Movie, *samples: NDArray[Any]) -> Flags:
             visits += (stuck[1:] > stuck[:-1]).sum(0)
         return (counts > _MOST_CLIPPED * len(tile)) & (visits >= _FEWEST_VISITS)
 
-    return map_tiles(u, judge)
+    from scipy import ndimage
+
+    clipped, box = map_tiles(u, judge), np.ones((3,) * (u.ndim - 1), int)
+    # Lone pixels are interpolated like dead ones. A crest cannot be: its flanks are clipped a little too.
+    crests = clipped & (ndimage.correlate(clipped.astype(int), box, mode="constant") >= 3)
+    return clipped | ndimage.binary_dilation(crests, box)
 
 
 def _piles(values: NDArray[Any]) -> list[Any]:
