@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ _ROLES = {
     (0, 3): "third",
     (0, 4): "biharmonic",
 }
+_BITS = {role: 1 << i for i, role in enumerate([*_ROLES.values(), "sine", "advection", "other"])}
 
 
 def role_of(term: Term) -> str:
@@ -72,35 +74,38 @@ def classify(
     terms: Sequence[Term], coefficients: Reals, active: Flags, silent: Flags | None = None
 ) -> NDArray[np.uint8]:
     """The family's code at each pixel. `silent` marks terms that vanish, and so cannot be missed."""
-    shape = active.shape[1:]
-    present = {role: np.zeros(shape, bool) for role in (*_ROLES.values(), "sine", "advection", "other")}
-    covered = {
-        role: np.zeros((len(terms[0].parts[0][1]), *shape), bool) for role in ("laplacian", "biharmonic")
-    }
-    for i, term in enumerate(terms):
-        role = role_of(term)
-        present[role] |= active[i]
-        if role in covered:
-            covered[role][_axes_of(term)] |= active[i] if silent is None else active[i] | silent[i]
+    bits = np.array([_BITS[role_of(term)] for term in terms], np.uint16).reshape(-1, *[1] * (active.ndim - 1))
+    roles = np.bitwise_or.reduce(bits * active)
     for role, sign in (("laplacian", -1), ("biharmonic", 1)):
+        if not (own := [i for i, term in enumerate(terms) if role_of(term) == role]):
+            continue
+        covered = np.zeros((len(terms[0].parts[0][1]), *roles.shape), bool)
+        for i in own:
+            for axis in _axes_of(terms[i]):
+                covered[axis] |= active[i] if silent is None else active[i] | silent[i]
         # Half a Laplacian, or one of the wrong sign, belongs to no family.
-        sound = covered[role].all(0) & (sign * _isotropic(terms, coefficients, role) > 0)
-        present["other"] |= present[role] & ~sound
-    roles = np.zeros(shape, np.uint16)
-    bits = {role: 1 << i for i, role in enumerate(present)}
-    for role, flags in present.items():
-        roles |= flags * np.uint16(bits[role])
-    family = np.where(active.sum(0) >= 2, OTHER, NONE).astype(np.uint8)
+        sound = covered.all(0) & (sign * _isotropic(terms, coefficients, role) > 0)
+        roles |= (active[own].any(0) & ~sound) * np.uint16(_BITS["other"])
+    return _families_by_roles()[roles] * (active.sum(0) >= 2)
+
+
+@cache
+def _families_by_roles() -> NDArray[np.uint8]:
+    """The family's code for each sum of `_BITS`."""
+    roles = np.arange(1 << len(_BITS))
+    codes = np.full(len(roles), OTHER, np.uint8)
     for name, (needed, optional) in FAMILIES.items():
-        family[
-            (roles & ~np.uint16(sum(bits[role] for role in optional))) == sum(bits[role] for role in needed)
-        ] = NAMES.index(name)
-    return family
+        codes[roles & ~sum(map(_BITS.__getitem__, optional)) == sum(map(_BITS.__getitem__, needed))] = (
+            NAMES.index(name)
+        )
+    return codes
 
 
 def _isotropic(terms: Sequence[Term], coefficients: Reals, role: str) -> Reals:
     """A role's coefficient, as the mean over the axes that have it; 0 where none has."""
     chosen = [i for i, term in enumerate(terms) if role_of(term) == role and _axes_of(term)]
+    if len(chosen) < 2:
+        return coefficients[chosen[0]] if chosen else np.zeros(coefficients.shape[1:])
     values = coefficients[chosen]
     return values.sum(0) / np.maximum((values != 0).sum(0), 1)
 

@@ -98,7 +98,7 @@ def identify_published(
     reason[~np.isfinite(energy).all(0)] = Reason.MASKED
     reason[~interior(u.shape[1:], reach[1:]).ravel()] = Reason.EDGE
     reason[~selection.inside[box].ravel()] = Reason.MASKED
-    gram[:, reason != Reason.FOUND] = 0
+    gram[:, np.flatnonzero(reason)] = 0
     total = gram.sum(1, keepdims=True)  # Eq. 26
 
     scales = np.array([term.scale(field.dt, field.steps) for term in terms])

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import TypeVar
 
@@ -25,7 +25,7 @@ class Term:
     parts: tuple[tuple[int, tuple[int, ...]], ...]
     function: str = "identity"
 
-    @property
+    @cached_property
     def space_order(self) -> int:
         return sum(self.parts[0][1])
 
