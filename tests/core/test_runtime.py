@@ -2,6 +2,7 @@ import _thread
 import inspect
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -111,8 +112,10 @@ def test_blas_keeps_its_threads_after_overlapping_calls():
 
 
 @pytest.mark.parametrize("solver", ["admm", "condat-vu"])
-def test_ctrl_c_ends_a_long_solve(solver):
-    problem = wl.gallery.piston([900, 1000, 1100])
+def test_ctrl_c_ends_a_long_solve(solver, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    problem = wl.gallery.piston()
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         wl.reconstruct(
