@@ -138,3 +138,15 @@ def test_coarse_steps_and_plateaus_are_not_clipping():
         np.tanh((x - 0.5 * t) / 3).astype("f4"),
     ):
         assert not (identified(u).reason == wl.Reason.CLIPPED).any()
+
+
+@pytest.mark.parametrize(("axes", "named"), [("ytx", "y"), ("xyt", "x")])
+def test_swapped_axes_are_refused(axes, named):
+    with pytest.raises(ValueError, match=f"given as {named} like time"):
+        wl.identify(wl.Wavefield(waves(), axes, dt=1, dx=1))
+
+
+def test_a_fast_drift_is_no_swap():
+    pattern = waves((160, 40, 400))[0]
+    drifting = np.array([pattern[:, 2 * t : 2 * t + 60] for t in range(160)])
+    assert identified(drifting).equation in ("advection-diffusion", "wave")

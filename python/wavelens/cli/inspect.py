@@ -56,12 +56,16 @@ def _described(contents: Contents, name: str) -> str:
     variable = contents.variables[name]
     values, labels = variable.values, f" ({', '.join(variable.dims)})" if variable.dims else ""
     shown = (
-        repr(np.asarray(values).item())[:60]
+        _shown(np.asarray(values).item())
         if values.size == 1
         else f"{'×'.join(map(str, values.shape))} {values.dtype}{labels}"
     )
     # Text from a file must not steer the terminal.
     return "".join(filter(str.isprintable, f"{name}: {shown} {contents.unit_of(name)}")).rstrip()
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else repr(value)[:60]
 
 
 def _command(file: Path, contents: Contents, kind: str) -> tuple[str, str]:
@@ -92,7 +96,7 @@ def _command(file: Path, contents: Contents, kind: str) -> tuple[str, str]:
             break
     return shlex.join(
         [*words, "-o", "result.nc", "--plot", "result.png"]
-    ), "fill in the capitals" if options else note
+    ), "replace the words in capitals:" if options else note
 
 
 def _stand_in(contents: Contents, option: str, options: dict[str, Any]) -> tuple[str, Any]:

@@ -161,7 +161,7 @@ def _letters(contents: Contents, name: str, axes: str | None) -> str:
         if all(len(each) == 1 for each in fitting) and len(set(shape)) == len(shape):
             return "".join(each[0] for each in fitting)
         raise contents.error(
-            f"the order of the axes of {name} is not stated; give it, such as axes='xyt'", "axes"
+            f"the order of the axes of {name} is not stated; give it, such as axes='xyt' (--axes xyt)", "axes"
         )
     if not isinstance(axes, str) or len(axes) != len(shape):
         raise contents.error(f"axes={axes!r} must have one letter for each axis of {name}")

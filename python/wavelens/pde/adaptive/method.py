@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wavelens import _checks
 from wavelens.pde.adaptive import catalogue
 from wavelens.pde.adaptive.atoms import FEWEST_FRAMES
+from wavelens.pde.adaptive.axes import check_axes
 from wavelens.pde.adaptive.catalogue import Model
 from wavelens.pde.adaptive.choice import reached
 from wavelens.pde.adaptive.exact import exact_fit
@@ -93,11 +94,14 @@ def _fit(
     hidden: NDArray[np.bool_],
     wavenumbers: Interval | None,
 ) -> Maps:
+    isotropic = any(term.name == "laplacian(u)" for term in terms)
     stack = rows.pilot(pilot_terms(models, field.space))
     repair = Repair(stack, rows.still | rows.clipped | hidden, field.steps, wavenumbers)
     canvas.blank(repair.blank, rows.still, rows.clipped & ~hidden)
     smoothing = Smoothing(repair(stack), field.space, field.steps)
     sketch = Sketch.of(field, stack, smoothing, models)
+    if field.frequency is None and isotropic:
+        check_axes(stack, field.space, field.steps, sketch.reaches)
     del stack  # a large scan needs its room
     pilot = run_pilot(field, sketch, models, rows.diversity)
     del sketch
