@@ -4,7 +4,6 @@ Sizes run from a tenth to ten times the usual. A reader that wraps one library c
 finds its axes and units, so its target is 0.8, less a fixed 2 ms.
 """
 
-import time
 from dataclasses import replace
 
 import h5py
@@ -21,6 +20,7 @@ from matplotlib.figure import Figure
 from scipy import fft, io, ndimage, optimize, signal
 
 import wavelens as wl
+from measure import best_time
 
 RATE, OVERHEAD = 48_000, 2e-3
 
@@ -32,17 +32,8 @@ def folder(tmp_path):
         path.unlink()
 
 
-def seconds(function, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def wrapper_target(baseline):
-    plain = seconds(baseline)
+    plain = best_time(baseline, 0.3)
     return round(0.8 * plain / (plain + OVERHEAD), 2)
 
 
@@ -181,7 +172,7 @@ def test_streaming_a_file_compressed_frame_by_frame(folder, report, monkeypatch)
     field = wl.gallery.plate_waves(noise_ratio=0.1).field
     hdf5(chunks=(1, 100, 100), compression=1)(path := folder / "scan.h5", field.u.astype(np.float32))
     streamed, whole = (
-        seconds(lambda s=stream: wl.identify(wl.read_wavefield(path, "tyx", dt=1, dx=1, stream=s)))
+        best_time(lambda s=stream: wl.identify(wl.read_wavefield(path, "tyx", dt=1, dx=1, stream=s)), 2)
         for stream in (True, False)
     )
     report("a compressed scan in 20 tiles", f"{streamed / whole:.2f} times its time in memory", "at most 2")
@@ -260,7 +251,7 @@ def test_findings_grow_with_the_map(report):
         pits = ndimage.binary_dilation((y % 20 == 10) & (x % 20 == 10), iterations=3)
         pitted = replace(found, speed=np.where(pits, 0.8, 1) * found.speed)
         assert len(pitted.findings()) >= (side // 20) ** 2
-        times.append(seconds(pitted.findings))
+        times.append(best_time(pitted.findings, 1))
     report(
         "findings, 10 times the pixels and the pits", f"{times[1] / times[0]:.1f} times as long", "at most 13"
     )

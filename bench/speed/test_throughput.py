@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -82,6 +83,47 @@ def test_200_small_scans(shape, tmp_path, report):
         "at most 1.3",
     )
     assert batch <= 1.3 * bare
+
+
+IDENTIFY = """import sys, numpy as np
+from baselines import pde
+u = np.load(sys.argv[1])["u"].astype(float)
+lasso = lambda *problem: pde.lasso_by_descent(*problem, tuned=True)
+np.save(sys.argv[2], pde.wave_speed(pde.weak_columns(u, 1, (1, 1), 10), 0.13, lasso))"""
+RECONSTRUCT = """import sys, numpy as np
+from baselines import nah
+file, x = np.load(sys.argv[1]), np.linspace(-0.25, 0.25, 41)
+points = np.stack(np.meshgrid(x, x, 0), -1).reshape(-1, 3)
+matrices = nah.greens(file["positions"], points, file["frequency"])
+np.save(sys.argv[2], [nah.least_norm_by_eigh(G, p, 1e6) for G, p in zip(matrices, file["pressure"])])"""
+
+
+@pytest.mark.parametrize("scale", [0.1, 1, 10])
+@pytest.mark.parametrize("command", ["identify", "reconstruct"])
+def test_a_command_against_a_script(command, scale, tmp_path, speedup):
+    if command == "identify":
+        u = wl.gallery.plate_waves(shape=(round(1000 * scale) + 20, 100, 100), noise_ratio=0.1).field.u
+        np.savez(tmp_path / "in.npz", u=u.astype(np.float32), axes="tyx", dt=1, dx=1)
+        script, options, size = IDENTIFY, "--method weak", "×".join(map(str, u.shape))
+    else:
+        hologram = wl.gallery.piston(np.linspace(100, 3000, round(256 * scale))).hologram
+        np.savez(
+            tmp_path / "in.npz",
+            **{name: getattr(hologram, name) for name in ("pressure", "positions", "frequency")},
+        )
+        script, options = RECONSTRUCT, "--method ln --x -0.25 0.25 41 --y -0.25 0.25 41"
+        size = f"{len(hologram.frequency)} frequencies"
+
+    def baseline():
+        words = [sys.executable, "-c", script, tmp_path / "in.npz", tmp_path / "out.npy"]
+        subprocess.run(words, check=True, cwd=Path(__file__).parents[1])
+
+    def ours():
+        seconds_for(command, tmp_path / "in.npz", *options.split(), "-o", tmp_path / "out.nc")
+
+    speedup(
+        f"`wavelens {command} {' '.join(options.split()[:2])}`, {size}", ours, baseline, 1, "a NumPy script"
+    )
 
 
 def test_help(report):
