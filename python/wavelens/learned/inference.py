@@ -2,11 +2,15 @@
 
 import math
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
+from wavelens import _core
 from wavelens._arrays import Complexes, Reals
+from wavelens._core.sharing import side_by_side
 from wavelens.learned import weights
 from wavelens.learned.devices import device_named, our_threads
 from wavelens.learned.inputs import Inputs
@@ -33,15 +37,24 @@ class Runner:
 
         The prior network gives its last image alone, and that image's standard error (F, N).
         """
-        rig, images, errors = self.rig, [], []
-        batch = max(_BATCH_ENTRIES[self.device.type] // (p.shape[1] * math.prod(rig.grid.shape)), 1)
-        with our_threads(), torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
-            for first in range(0, len(p), batch):
-                part = slice(first, first + batch)
+        rig, on_cpu = self.rig, self.device.type == "cpu"
+        most = max(_BATCH_ENTRIES[self.device.type] // (p.shape[1] * math.prod(rig.grid.shape)), 1)
+        # On the CPU each thread takes whole batches, and so never waits for another between two layers.
+        shares = _core.get_threads() if on_cpu else 1
+        count = min(math.ceil(len(p) / (most * shares)) * shares, len(p))
+
+        def run(part: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+            with our_threads(), torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
                 hint = None if snr_db is None else snr_db[part]
                 inputs = Inputs.of(rig, wavenumbers[part], p[part], self.network.needs_svd, hint)
                 layers, error = self.network(inputs.to(self.device))
-                images.append((layers if error is None else layers[:, -1:]).cpu().numpy())
-                if error is not None:
-                    errors.append(error.cpu().numpy())
-        return np.concatenate(images, dtype=complex), np.concatenate(errors, dtype=float) if errors else None
+                if error is None:
+                    return layers.cpu().numpy(), None
+                return layers[:, -1:].cpu().numpy(), error.cpu().numpy()
+
+        parts = np.array_split(np.arange(len(p)), count)
+        with our_threads():  # the workers' setting must not outlive them
+            images, errors = zip(*(side_by_side(run, parts) if on_cpu else map(run, parts)), strict=True)
+        return np.concatenate(images, dtype=complex), None if errors[0] is None else np.concatenate(
+            errors, dtype=float
+        )
