@@ -6,6 +6,7 @@ import numpy as np
 from baselines.pde import PENALTY, paper_signs
 
 TERMS = 9
+numba.config.THREADING_LAYER = "workqueue"  # its OpenMP layer would halve torch's speed in later tests
 
 
 @numba.njit(parallel=True, fastmath=True)

@@ -5,6 +5,7 @@ finds its axes and units, so its target is 0.8, less a fixed 2 ms.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import h5py
 import nptdms
@@ -30,6 +31,11 @@ def folder(tmp_path):
     yield tmp_path
     for path in tmp_path.iterdir():  # gigabytes, which pytest would keep
         path.unlink()
+
+
+@pytest.fixture
+def speedup(speedup):
+    return partial(speedup, against="plain library calls")
 
 
 def wrapper_target(baseline):
