@@ -13,10 +13,8 @@ MOST_MICROPHONES = 10_000
 MOST_PATHS = 250_000_000  # microphones times sources; G then takes 4 GB
 _SPARSE = 1.5  # metres between microphones, which only very long waves would allow
 _OUT_OF_SCALE = 30  # the grid's width or its distance, over both the other and the array's width
-_SHORTEST, _LONGEST = (
-    0.02,
-    1e7,
-)  # wavelengths, over the least spacing that the width allows, and over the width
+_SHORTEST = 0.02  # a wavelength, over the array's width for each microphone
+_LONGEST = 1e7  # a wavelength, over the array's width
 _UNIT_HINT = "lengths must be in metres, not millimetres or centimetres"
 
 
@@ -59,10 +57,8 @@ def check_lengths(positions: Reals, sources: Grid | Surface, wavelengths: Reals)
         )
     if isinstance(sources, Grid) and width:
         corners = np.array([sources.x[[0, -1]], sources.y[[0, -1]], [sources.z] * 2])
-        span, gap = (
-            np.ptp(corners, axis=1).max(),
-            math.dist(positions[0], positions[0].clip(*np.sort(corners).T)),
-        )
+        span = np.ptp(corners, axis=1).max()
+        gap = math.dist(positions[0], positions[0].clip(*np.sort(corners).T))
         if max(span, gap) > _OUT_OF_SCALE * max(width, min(span, gap)):
             raise ValueError(
                 f"the grid is {span:.3g} m wide, {gap:.3g} m from an array of {width:.3g} m; {_UNIT_HINT}"

@@ -139,7 +139,9 @@ def reconstruct(
     if not np.all(solution.converged):
         where = describe_frequencies(frequencies[~np.asarray(solution.converged)])
         warnings.warn(
-            f"{method} did not converge at {where}; raise max_iterations", ConvergenceWarning, stacklevel=2
+            f"{method} did not converge at {where}; raise max_iterations or tolerance",
+            ConvergenceWarning,
+            stacklevel=2,
         )
 
     def shaped(values: Any) -> Any:

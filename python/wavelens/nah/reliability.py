@@ -65,15 +65,8 @@ def minor_fields(hologram: Hologram, readings: Complexes) -> Flags:
 
 def choose_for_rows(rig: Rig, wavenumbers: Reals, minor: Flags) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
     """On a rig that suits the network: each row's method, and why that is not the network, or ""."""
-    ratio = wavenumbers * rig.spacing / np.pi
-    objections = [
-        (minor, "ln", "some partial fields are faint"),
-        # Least norm would share each reading among all its aliases, and lose most of the power.
-        (
-            ratio > _HIGHEST_FREQUENCY,
-            "smooth",
-            f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples",
-        ),
-    ]
-    rows, methods, reasons = zip(*objections, strict=True)
-    return np.select(rows, methods, "prior-net"), np.select(rows, reasons, "")
+    # Far above the array's limit, least norm would share each reading among all its aliases.
+    rows = [minor, wavenumbers * rig.spacing > _HIGHEST_FREQUENCY * np.pi]
+    aliased = f"the frequency is over {_HIGHEST_FREQUENCY:g} times what the array samples"
+    reasons = np.select(rows, ["some partial fields are faint", aliased], "")
+    return np.select(rows, ["ln", "smooth"], "prior-net"), reasons
