@@ -17,7 +17,7 @@ CRITERIA = ("evidence", "paper", "gcv", "l-curve")
 # Where every mode of G is well above the noise, the evidence cannot tell noise from signal and
 # overrates the SNR. No array is calibrated better than this.
 _HIGHEST_SNR_DB = 40.0
-_ROUGHLY = Iteration("working-set", 1e-3)  # enough to see where the points are
+ROUGHLY = Iteration("working-set", 1e-3)  # enough to see where the points are
 # Eq. 25 takes no account of the penalty's size. A sum of two penalties needs a smaller weight.
 _EASING_DB = {"cs": 0, "tv": 2, "tgv": 0, "cs-tv": 8, "cs-tgv": 8}
 
@@ -96,7 +96,7 @@ def _weight_for_points(spectrum: Spectrum, least_db: Reals, otherwise: Reals) ->
     for _ in range(2):
         if not rows.size:
             break
-        images = solve_iterative(G[rows], p[rows], "cs", trial[rows], sources, _ROUGHLY).strengths
+        images = solve_iterative(G[rows], p[rows], "cs", trial[rows], sources, ROUGHLY).strengths
         noise[rows] = _left_by_points(G[rows], p[rows], images)
         noise = np.maximum(noise, 10 ** (-_HIGHEST_SNR_DB / 20) * rms / 3)
         trial, rows = per_noise * noise, np.flatnonzero(np.isfinite(noise))

@@ -11,7 +11,7 @@ import numpy as np
 from wavelens._arrays import Complexes, Reals
 from wavelens.nah import classical, points
 from wavelens.nah.grid import Grid
-from wavelens.nah.iterative import Iteration, solve_iterative
+from wavelens.nah.iterative import solve_iterative
 from wavelens.nah.propagator import Propagator
 from wavelens.nah.solution import Solution
 from wavelens.nah.spectrum import Spectrum
@@ -25,7 +25,7 @@ _MOBILITY = 3.0  # of the places, in cells², against that of the strengths
 def solve_point_neurons(spectrum: Spectrum, grid: Grid, snr_db: Reals | None) -> Solution:
     G, pressure = spectrum.G, spectrum.pressure
     weight = classical.Weighting(snr_db=snr_db, criterion="paper").for_iterative(spectrum, "cs")
-    minimum = solve_iterative(G, pressure, "cs", weight, len(grid.x), Iteration("working-set", 1e-3))
+    minimum = solve_iterative(G, pressure, "cs", weight, len(grid.x), classical.ROUGHLY)
     start = classical.solve_spectral(spectrum, "ln", classical.Weighting(snr_db=snr_db)).strengths
     misfits, largest = pressure - G.radiate(minimum.strengths), spectrum.largest
     assert minimum.iterations is not None
